@@ -1,0 +1,1 @@
+"""N-gram language models from raw text, kept in one SQLite file."""

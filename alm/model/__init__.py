@@ -1,0 +1,1 @@
+"""The back-off model, and what can be done with one."""

@@ -1,0 +1,1 @@
+"""Words and n-grams as sorted arrays: count, add, subtract, look up."""

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, notices, compiled kernels, threads and files."""

@@ -1,0 +1,13 @@
+"""The errors that a user can cause. Each message is one line that names cause and remedy."""
+
+
+class AlmError(Exception):
+    """The base of every error that alm raises on purpose."""
+
+
+class DataError(AlmError):
+    """A file or its content cannot be used. The command line exits with 1."""
+
+
+class UsageError(AlmError, ValueError):
+    """The arguments make no sense together. The command line exits with 2."""

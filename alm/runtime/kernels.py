@@ -1,0 +1,88 @@
+"""Loops written once in plain Python, interpreted on small input and compiled on large.
+
+Loading numba takes longer than a small job does, so a kernel is compiled only once the work has
+grown to be worth it. So that both ways give one result, a kernel
+
+- takes numbers and arrays, fills arrays that the caller made, and returns numbers at most;
+- only indexes, slices and takes `len` of a flat array. Interpreted, it is given memoryviews,
+  whose items are Python integers and so do not overflow at 32 bits;
+- keeps integers within signed 64 bits, and leaves wrap-around to `alm.runtime.machine`;
+- calls only `math`, builtins and functions marked `@inline`.
+
+Compiled kernels release the GIL and check no bounds. numba's cache notices a change to the
+kernel's own file alone, so delete `__pycache__` after editing an `@inline` used in other files.
+"""
+
+import os
+import threading
+from collections.abc import Callable
+from functools import cache, update_wrapper
+from types import FunctionType
+from typing import Any, Generic, ParamSpec, TypeVar
+
+import numpy as np
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+# Array elements, over all calls so far, that cost about as much interpreted as loading numba.
+_budget = int(os.environ.get("ALM_INTERPRET_LIMIT", 100_000))
+_lock = threading.RLock()
+_compilers: dict[Any, Callable[[], Any]] = {}
+
+
+class Kernel(Generic[P, R]):
+    def __init__(self, function: Callable[P, R]) -> None:
+        self._function = function
+        self._compiled: Callable[P, R] | None = None
+        update_wrapper(self, function)
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        global _budget
+        if self._compiled is None:
+            if _budget > 0:
+                _budget -= max((a.size for a in args if isinstance(a, np.ndarray)), default=1)
+            if _budget > 0:
+                return self._function(*map(_view, args), **kwargs)
+            with _lock:
+                self._compiled = self._compiled or _compile(self._function, cache=True)
+        return self._compiled(*args, **kwargs)
+
+
+def kernel(function: Callable[P, R]) -> Kernel[P, R]:
+    return Kernel(function)
+
+
+def inline(function: Callable[P, R]) -> Callable[P, R]:
+    """Mark a function that kernels call."""
+    _compilers[function] = cache(lambda: _compile(function, forceinline=True))
+    return function
+
+
+def lowered(compiler: Callable[[], Any]) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Mark a function for which compiled kernels call what `compiler` returns."""
+
+    def mark(function: Callable[P, R]) -> Callable[P, R]:
+        _compilers[function] = cache(compiler)
+        return function
+
+    return mark
+
+
+def _view(argument: Any) -> Any:
+    if isinstance(argument, np.ndarray):
+        return argument.data if argument.ndim == 1 else argument
+    return argument.item() if isinstance(argument, np.generic) else argument
+
+
+def _compile(function: Any, **options: bool) -> Any:
+    import numba
+
+    scope = dict(function.__globals__)
+    for name in function.__code__.co_names:
+        callee = scope.get(name)
+        if isinstance(callee, FunctionType) and callee in _compilers:
+            scope[name] = _compilers[callee]()
+    twin = FunctionType(function.__code__, scope, function.__name__, function.__defaults__)
+    # A kernel allocates nothing, so it can do without reference counts on its arrays.
+    return numba.njit(twin, nogil=True, error_model="numpy", _nrt=False, **options)

@@ -1,0 +1,31 @@
+"""Notices and progress. The library only emits them; the command line decides what is shown."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+Advance = Callable[[int], None]
+Display = Callable[[str, int | None], AbstractContextManager[Advance]]
+
+logger = logging.getLogger("alm")
+_display: Display | None = None
+
+
+def notice(message: str) -> None:
+    """Tell the user, in one line, of something that did not stop the work."""
+    logger.warning(message)
+
+
+def show_progress(display: Display | None) -> None:
+    global _display
+    _display = display
+
+
+@contextmanager
+def progress(label: str, total: int | None) -> Iterator[Advance]:
+    """Yield a function to call with each amount of `total` done."""
+    if _display is None:
+        yield lambda amount: None
+    else:
+        with _display(label, total) as advance:
+            yield advance

@@ -1,0 +1,62 @@
+"""Spreading blocks of work over the cores. Results come in order, whatever the thread count."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice, pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from alm.runtime.arrays import Ints
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Elements per block: enough to hide the interpreter's overhead, few enough to stay in cache.
+BLOCK = 1 << 17
+
+
+def thread_count() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Like `map`, on threads, running only a few items ahead of the consumer."""
+    threads, items = thread_count(), iter(items)
+    head = list(islice(items, 2))
+    if threads == 1 or len(head) < 2:
+        yield from map(function, chain(head, items))
+        return
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(threads)
+    pending: deque[Future[R]] = deque()
+    try:
+        for item in chain(head, items):
+            pending.append(pool.submit(function, item))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def blocks(start: int, stop: int, size: int | None = None) -> list[tuple[int, int]]:
+    size = size or BLOCK
+    return [(at, min(at + size, stop)) for at in range(start, stop, size)]
+
+
+def balanced_blocks(offsets: Ints, start: int, stop: int) -> list[tuple[int, int]]:
+    """Blocks of items that weigh about the same; item i weighs `offsets[i + 1] - offsets[i]`."""
+    marks = np.arange(offsets[start], offsets[stop], BLOCK, offsets.dtype)
+    cuts = np.searchsorted(offsets[start:stop], marks) + start
+    return list(pairwise(sorted({start, *cuts.tolist(), stop})))
+
+
+def for_blocks(function: Callable[[int, int], R], spans: Iterable[tuple[int, int]]) -> list[R]:
+    """Call `function(start, stop)` for every span, on threads."""
+    return list(parallel_map(lambda span: function(*span), spans))

@@ -1,0 +1,1 @@
+"""The SQLite store. No other package holds SQL."""

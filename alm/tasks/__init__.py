@@ -1,0 +1,1 @@
+"""Work done with a model, written against the model interface alone."""

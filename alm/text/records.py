@@ -1,0 +1,26 @@
+"""JSON Lines: the text of one record."""
+
+import json
+
+from alm.runtime.errors import DataError
+
+
+def record_text(line: bytes, field: str, name: str, number: int) -> bytes:
+    """The record's text as whole lines. A dotted `field` may also name a key in a nested object."""
+    try:
+        value = json.loads(line.decode())
+    except (ValueError, RecursionError) as error:
+        reason = getattr(error, "msg", "nested too deeply or holding too long a number")
+        raise DataError(f"{name}, line {number}: not a JSON record: {reason}") from None
+    for key in [field] if isinstance(value, dict) and field in value else field.split("."):
+        if not isinstance(value, dict) or key not in value:
+            keys = f"; it has {', '.join(map(repr, value))}" if isinstance(value, dict) else ""
+            raise DataError(f"{name}, line {number}: the record has no field {field!r}{keys}")
+        value = value[key]
+    if not isinstance(value, str | None):
+        raise DataError(f"{name}, line {number}: the field {field!r} is not a string")
+    try:
+        text = (value or "").encode()
+    except UnicodeEncodeError:
+        raise DataError(f"{name}, line {number}: half of a surrogate pair is not text") from None
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") + b"\n"

@@ -1,0 +1,34 @@
+"""Text as numbers: what every text mode produces, and every counter and scorer takes."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from alm.runtime.arrays import Ints
+
+BOS, EOS, UNK = "<s>", "</s>", "<unk>"
+MARKERS = (BOS, EOS, UNK)
+BOS_FORM, EOS_FORM, UNK_FORM = range(3)
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Sentences laid end to end, each as `<s> … </s>`. No sentence is empty.
+
+    A form is a token as it is counted: a word in the case it was written in, or a class name.
+    """
+
+    forms: list[str]
+    """Distinct, and led by MARKERS. None is empty or holds a space, tab, CR, LF or NUL."""
+    ids: Ints
+    """int32: each token's index in `forms`."""
+    lines: Ints
+    """Input line i became `ids[lines[i] : lines[i + 1]]`, which may be empty."""
+
+
+class Encoder(Protocol):
+    """Turns blocks of text into tokens. `forms` only grows, so ids hold from block to block."""
+
+    forms: list[str]
+
+    def encode(self, text: bytes) -> Tokens:
+        """`text` is valid UTF-8 with no CR or NUL, and is empty or ends with LF."""

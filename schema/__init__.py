@@ -1,0 +1,1 @@
+"""Today's schema of a store, as SQL files."""
