@@ -39,11 +39,11 @@ class Kernel(Generic[P, R]):
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         global _budget
-        if self._compiled is None:
-            if _budget > 0:
-                _budget -= max((a.size for a in args if isinstance(a, np.ndarray)), default=1)
+        if _budget > 0:
+            _budget -= max((a.size for a in args if isinstance(a, np.ndarray)), default=1)
             if _budget > 0:
                 return self._function(*map(_view, args), **kwargs)
+        if self._compiled is None:
             with _lock:
                 self._compiled = self._compiled or _compile(self._function, cache=True)
         return self._compiled(*args, **kwargs)

@@ -52,7 +52,7 @@ def blocks(start: int, stop: int, size: int | None = None) -> list[tuple[int, in
 
 def balanced_blocks(offsets: Ints, start: int, stop: int) -> list[tuple[int, int]]:
     """Blocks of items that weigh about the same; item i weighs `offsets[i + 1] - offsets[i]`."""
-    marks = np.arange(offsets[start], offsets[stop], BLOCK, offsets.dtype)
+    marks = np.arange(offsets[start], offsets[stop], BLOCK, dtype=offsets.dtype)
     cuts = np.searchsorted(offsets[start:stop], marks) + start
     return list(pairwise(sorted({start, *cuts.tolist(), stop})))
 

@@ -86,9 +86,13 @@ class Source:
         """The documents in `content`, which is by default all of this source."""
         content = self.content() if content is None else content
         if self.reading.field is None:
-            texts = (text if text.endswith(b"\n") else text + b"\n" for text in content if text)
+            texts: Iterable[bytes] = (
+                text if text.endswith(b"\n") else text + b"\n" for text in content if text
+            )
             texts = unwrap(texts) if paragraphs else texts
-            found = (Block(text, () if number else (0,)) for number, text in enumerate(texts))
+            found: Iterable[Block] = (
+                Block(text, () if number else (0,)) for number, text in enumerate(texts)
+            )
         else:
             found = _json_blocks(content, self.name, self.reading.field, paragraphs)
         told = False

@@ -1,0 +1,46 @@
+"""The command line: a thin layer on the Python API."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from alm.runtime.errors import AlmError, UsageError
+
+# Each command's module. Only the one in use is imported, which keeps start-up short.
+COMMANDS = {
+    "train": "train",
+    "export": "export",
+    "ppl": "ppl",
+    "info": "inspect",
+    "sql": "inspect",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    from alm.cli import terminal
+    from alm.cli.app import build_app
+
+    arguments = sys.argv[1:] if arguments is None else arguments
+    names = [arguments[0]] if arguments and arguments[0] in COMMANDS else list(COMMANDS)
+    with terminal.attached():
+        try:
+            for name in names:
+                import_module(f"alm.cli.{COMMANDS[name]}")
+            build_app(names)(list(arguments), prog_name="alm")
+        except SystemExit as stop:
+            return int(stop.code or 0)
+        except AlmError as error:
+            terminal.complain(str(error))
+            return 2 if isinstance(error, UsageError) else 1
+        except OSError as error:
+            terminal.complain(": ".join(str(p) for p in (error.filename, error.strerror) if p))
+            return 1
+        except MemoryError:
+            terminal.complain("out of memory")
+            return 1
+    return 0
+
+
+# alm does no linear algebra, and starting OpenBLAS's threads is a third of numpy's import time.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

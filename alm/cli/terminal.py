@@ -1,0 +1,81 @@
+"""What reaches the user: results on standard output, notices and progress on standard error."""
+
+import io
+import json
+import logging
+import math
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from alm.runtime import report
+
+_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if code != 9}
+
+
+def printable(text: str) -> str:
+    """Text on one line, with no character that a terminal would obey."""
+    return text.translate(_CONTROLS)
+
+
+def complain(message: str) -> None:
+    print(f"alm: {printable(message)}", file=sys.stderr)
+
+
+def print_line(line: str) -> None:
+    """Print a result that may hold the user's text: as it is, unless a terminal would obey it."""
+    print(printable(line) if sys.stdout.isatty() else line)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(_finite(value), ensure_ascii=False))
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN or infinity: they become null and the largest float."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else math.copysign(sys.float_info.max, value)
+    return value
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        complain(record.getMessage())
+
+
+@contextmanager
+def _progress_bar(label: str, total: int | None) -> Iterator[report.Advance]:
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    console = Console(stderr=True)
+    with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(printable(label), total=total)
+        yield lambda amount: bar.advance(task, amount)
+
+
+@contextmanager
+def attached() -> Iterator[None]:
+    """Show the library's notices and progress, and write UTF-8 whatever the locale."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    notices = _Notices()
+    report.logger.addHandler(notices)
+    report.show_progress(_progress_bar if sys.stderr.isatty() else None)
+    try:
+        yield
+    finally:
+        report.show_progress(None)
+        report.logger.removeHandler(notices)
