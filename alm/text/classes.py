@@ -12,3 +12,12 @@ CLASSES = (
 
 SPACE = "<space>"
 """The token between two words in character mode."""
+
+ROMAN = "<rnum>"
+"""Roman numerals. Their token is `<num>`, but a list of classes can name them alone."""
+
+WORD = ""
+"""In place of a class: the token counts as itself."""
+
+INVISIBLE = "<invisible>"
+"""In place of a class: a control character or the like, which is never counted."""

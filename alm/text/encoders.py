@@ -1,55 +1,222 @@
-"""The encoder that a model's settings call for."""
+"""Blocks of text to the tokens that are counted, in every text mode."""
 
 import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from alm.text.classes import SPACE
+from alm.runtime.arrays import Bools, Bytes, Ints
+from alm.runtime.kernels import kernel
+from alm.text.classes import CLASSES, INVISIBLE, SPACE, WORD
+from alm.text.fields import intern_fields, split_characters, split_fields
+from alm.text.interning import Interner, padded
+from alm.text.markers import hide_markers
 from alm.text.settings import TextSettings
-from alm.text.tokens import BOS, BOS_FORM, EOS, EOS_FORM, MARKERS, UNK, Encoder, Tokens
+from alm.text.spellings import LEFT_OUT, LINE_END, Forms, Spellings, Written
+from alm.text.tokens import BOS_FORM, EOS_FORM, MARKERS, Tokens
+
+if TYPE_CHECKING:
+    from alm.text.raw import RawReader
+    from alm.text.rules import Splitter
+
+# Past either size a cache is started afresh, which bounds the memory of an endless text.
+CACHE_STRINGS, CACHE_BYTES = 1 << 21, 1 << 26
+
+_NOWHERE = np.zeros(0, np.int64)
+_UNICODE_SPACE = (
+    rb"\xc2[\x85\xa0]|\xe1\x9a\x80|\xe2\x80[\x80-\x8a\xa8\xa9\xaf]|\xe2\x81\x9f|\xe3\x80\x80"
+)
 
 
-def make_encoder(settings: TextSettings) -> Encoder:
-    return _LineEncoder(settings)
+@dataclass(frozen=True)
+class Located:
+    """Tokens with where each stands in the text. The arrays run parallel to `tokens.ids`."""
+
+    tokens: Tokens
+    starts: Ints
+    """Byte offsets. `<s>` and `</s>` are empty spans at the two ends of their sentence."""
+    ends: Ints
+    classes: Ints
+    """Indexes into `class_names`. 0 is a word: no class, no marker, and not a bad word."""
+    class_names: tuple[str, ...]
 
 
-class _LineEncoder:
-    def __init__(self, settings: TextSettings) -> None:
-        self.forms = list(MARKERS)
-        self._mode = settings.mode
-        self._ids = {UNK: 2}
+class TextEncoder:
+    """The `Encoder` of a model's settings. One thread may use it at a time.
+
+    With `verbatim`, every form is the token as written, and only punctuation can be left out.
+    """
+
+    def __init__(self, settings: TextSettings, *, verbatim: bool = False) -> None:
+        self._settings = settings
+        self._forms = Forms(settings, verbatim)
+        self.forms = self._forms.words
+        self._reader = self._new_reader()
 
     def encode(self, text: bytes) -> Tokens:
-        ids: list[int] = []
-        lines = [0]
-        for line in text.decode().split("\n")[:-1]:
-            words = re.findall(r"[^ \t]+", line)
-            words = words[bool(words) and words[0].lower() == BOS :]
-            if words and words[-1].lower() == EOS:
-                words.pop()
-            for sentence in self._sentences(words):
-                if sentence:
-                    ids += [BOS_FORM, *map(self._id, sentence), EOS_FORM]
-            lines.append(len(ids))
-        return Tokens(self.forms, np.array(ids, np.int32), np.array(lines, np.int64))
+        return self._assembled(self._read(text, False), text, False)[0]
 
-    def _sentences(self, words: list[str]) -> list[list[str]]:
-        if self._mode == "pretokenized":
-            return [words]
-        if self._mode == "chars":
-            return [[SPACE if char == " " else char for char in " ".join(words)]]
-        return [
-            [
-                "<num>" if number else word or "<punct>"
-                for number, word in re.findall(r"(\d+)|(<unk>|\w+(?:['’-]\w+)*)|\S", sentence)
-            ]
-            for sentence in re.split(r"(?<=[.!?]) ", " ".join(words))
-        ]
+    def locate(self, text: bytes) -> Located:
+        """Like `encode`, for those who change some tokens of a text and nothing else."""
+        written = self._read(text, True)
+        tokens, sources = self._assembled(written, text, True)
+        starts, ends = written.starts[sources], written.ends[sources]
+        opens, closes = tokens.ids == BOS_FORM, tokens.ids == EOS_FORM
+        ends[opens], starts[closes] = starts[opens], ends[closes]
+        classes = self._reader.spellings.class_ids[written.ids[sources]]
+        classes[opens | closes] = self._forms.classes.index(INVISIBLE)
+        return Located(tokens, starts, ends, classes, self._forms.classes)
 
-    def _id(self, word: str) -> int:
-        if word not in self._ids:
-            if word.lower() in MARKERS:
-                return self._ids[UNK]
-            self._ids[word] = len(self.forms)
-            self.forms.append(word)
-        return self._ids[word]
+    def forms_of(self, words: Iterable[str]) -> list[str]:
+        """What each word would be counted as, were it one token of a text; "" if it is left out.
+
+        Markers and class tokens stay themselves. A word script is given an empty context.
+        """
+        vocabulary, forms = self._forms.vocabulary, []
+        reserved = {*MARKERS[:2], *CLASSES, SPACE, *self._settings.user_classes}
+        for word in words:
+            form = word.lower()
+            if form not in reserved or (form in CLASSES and self._settings.mode == "raw"):
+                form, found = vocabulary.counted(word, self._reader.class_of(word))
+                if found == WORD and vocabulary.needs_context:
+                    form = vocabulary.rewritten(form, [])
+            forms.append(form)
+        return forms
+
+    def _new_reader(self) -> "RawReader | _FieldReader":
+        if self._settings.mode != "raw":
+            return _FieldReader(self._forms, self._settings)
+        from alm.text.raw import RawReader
+
+        return RawReader(self._forms, self._splitter)
+
+    @cached_property
+    def _splitter(self) -> "Splitter":
+        from alm.text.rules import Splitter
+
+        return Splitter(self._settings)
+
+    def _read(self, text: bytes, located: bool) -> Written:
+        if any(len(t) > CACHE_STRINGS or t.size > CACHE_BYTES for t in self._reader.tables):
+            self._reader = self._new_reader()
+        if self._settings.mode == "chars" and not text.isascii():
+            text = re.sub(_UNICODE_SPACE, lambda space: b" " * len(space[0]), text)
+        data = padded(text)
+        if b">" in text:
+            hide_markers(data, touching=self._settings.mode != "pretokenized")
+        try:
+            return self._reader.read(data, located)
+        except BaseException:  # such as a script's error, which leaves the cache half filled
+            self._reader = self._new_reader()
+            raise
+
+    def _assembled(self, written: Written, text: bytes, located: bool) -> tuple[Tokens, Ints]:
+        """The tokens and, if located, the written token that each comes from."""
+        ids: Ints = written.ids
+        form_ids: Ints = self._reader.spellings.form_ids
+        if self._forms.vocabulary.needs_context and not self._forms.verbatim:
+            form_ids = self._rewritten(written)
+            ids = np.arange(len(ids), dtype=np.int32)
+        lines = np.zeros(text.count(b"\n") + 1, np.int64)
+        out = np.empty(len(ids) + len(lines) + 2 * len(written.breaks), np.int32)
+        sources = np.empty(len(out) if located else 0, np.int64)
+        size = _assemble(ids, form_ids, written.breaks, out, lines, sources)
+        return Tokens(self.forms, out[:size], lines), sources[:size]
+
+    def _rewritten(self, written: Written) -> Ints:
+        """The form of each token, from a word script that looks at the sentence so far."""
+        spellings, rewritten = self._reader.spellings, self._forms.vocabulary.rewritten
+        ids: Ints = spellings.form_ids[written.ids]
+        words = spellings.class_ids[written.ids] == 0
+        breaks = set(written.breaks.tolist())
+        results: list[str] = []
+        context: list[str] = []
+        for at, (form, is_word) in enumerate(zip(ids.tolist(), words.tolist(), strict=True)):
+            if form == LINE_END or at in breaks:
+                context = []
+            if form >= 0:
+                if is_word:
+                    results.append(rewritten(self.forms[form], context))
+                context.append(self.forms[form])
+        ids[words] = self._forms.number(results)
+        return ids
+
+
+class _FieldReader:
+    """Pretokenized text and characters, in which a line is a sentence and a field is a token."""
+
+    def __init__(self, forms: Forms, settings: TextSettings) -> None:
+        self.spellings = Spellings(forms)
+        self.tables: tuple[Interner, ...] = (self.spellings.table,)
+        self._forms = forms
+        self._chars = settings.mode == "chars"
+        self._drops = settings.drop_punctuation
+
+    def read(self, data: Bytes, located: bool) -> Written:
+        cut = split_characters if self._chars else split_fields
+        fields = intern_fields(data, self.spellings.table, cut, located=located)
+        self.spellings.settle(self._describe)
+        return Written(fields.ids, _NOWHERE, fields.starts, fields.ends)
+
+    def class_of(self, token: str) -> str:
+        """No class applies, but punctuation must be known to be dropped."""
+        if self._drops and all(unicodedata.category(char)[0] in "PS" for char in token):
+            return "<punct>"
+        return WORD
+
+    def _describe(self, words: list[str]) -> tuple[Ints, Bools]:
+        classes = np.zeros(len(words), np.int32)
+        if self._drops:
+            classes[:] = [self._forms.classes.index(self.class_of(word)) for word in words]
+        data, starts, _ = self.spellings.table.spans(len(self.spellings.table) - len(words))
+        firsts = data[starts]
+        return classes, (firsts > ord(" ")) & (firsts != ord("<")) & (classes == 0) & ~np.bool_(
+            self._chars
+        )
+
+
+def make_encoder(settings: TextSettings) -> TextEncoder:
+    return TextEncoder(settings)
+
+
+def counted_forms(settings: TextSettings, words: Iterable[str]) -> list[str]:
+    """What training would count each of these single words as; "" for one that it leaves out."""
+    return TextEncoder(settings).forms_of(words)
+
+
+@kernel
+def _assemble(
+    ids: Ints, form_ids: Ints, breaks: Ints, out: Ints, lines: Ints, sources: Ints
+) -> int:
+    """Put markers round each sentence that keeps a token. Returns the number of tokens."""
+    size = line = start = last = 0
+    located = len(sources) > 0
+    within = False
+    for part in range(len(breaks) + 1):
+        stop = breaks[part] if part < len(breaks) else len(ids)
+        for at in range(start, stop):
+            form = form_ids[ids[at]]
+            if form > LEFT_OUT:
+                if not within:
+                    out[size], within = BOS_FORM, True
+                    if located:
+                        sources[size] = at
+                    size += 1
+                out[size] = form
+                if located:
+                    sources[size] = last = at
+                size += 1
+            if within and (form == LINE_END or at == stop - 1):
+                out[size], within = EOS_FORM, False
+                if located:
+                    sources[size] = last
+                size += 1
+            if form == LINE_END:
+                line += 1
+                lines[line] = size
+        start = stop
+    return size

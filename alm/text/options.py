@@ -8,15 +8,13 @@ from typing import Any
 
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import PathLike
-from alm.text.classes import CLASSES, SPACE
+from alm.text.classes import CLASSES, ROMAN, SPACE
 from alm.text.lines import read_lines
 from alm.text.scripts import Script
 from alm.text.tokens import MARKERS, UNK
 
 MODES = ("raw", "pretokenized", "chars")
 MIXED_SCRIPTS = ("repair", "keep", "unknown")
-ROMAN = "<rnum>"
-"""Names Roman numerals alone in a list of classes. Their token is `<num>`."""
 ALL_CLASSES = (*CLASSES, ROMAN)
 
 Listed = PathLike | Iterable[str]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import update_wrapper
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +51,7 @@ class Script:
             except (Exception, SystemExit) as error:
                 raise DataError(f"{self.name} failed on {word!r}: {_describe(error)}") from error
 
-        return guarded
+        return update_wrapper(guarded, run, (), ())
 
     def _execute(self) -> Callable[..., Any]:
         if not isinstance(self.code, str):

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.report import notice
 from alm.text.classes import CLASSES
-from alm.text.options import ALL_CLASSES, ROMAN, flag, parse_options
+from alm.text.options import ALL_CLASSES, flag, parse_options
 from alm.text.scripts import Script
 from alm.text.tokens import UNK
 
@@ -131,7 +131,7 @@ class TextSettings:
             value = "FILE"
         elif name in _SCRIPTS:
             value = value.name
-        elif value in (ALL_CLASSES, tuple(c for c in ALL_CLASSES if c != ROMAN)):
+        elif value == ALL_CLASSES:
             value = "all"
         elif isinstance(value, tuple):
             value = ",".join(token[1:-1] for token in value)

@@ -1,0 +1,162 @@
+"""Raw text to tokens and sentences, with the rules run once for each shape of chunk.
+
+A chunk is the text between two spaces. Each distinct chunk is kept as a list of pieces, one for
+each of its tokens, so that a text is tokenized by looking up its chunks.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from alm.runtime.arrays import Array, Bytes, Ints, offsets_of, ranges
+from alm.runtime.kernels import kernel
+from alm.text import lexicon
+from alm.text.classes import INVISIBLE, WORD
+from alm.text.classing import classify
+from alm.text.fields import intern_fields
+from alm.text.interning import PADDING, Interner, extended
+from alm.text.markers import HIDDEN
+from alm.text.roles import LINE_END, role_of
+from alm.text.rules import Splitter
+from alm.text.sentences import SentenceFinder, role_code
+from alm.text.shapes import Shaper, Shapes
+from alm.text.spellings import Forms, Spellings, Written
+from alm.text.vocabulary import LONGEST_ADDRESS
+
+FEW_CHUNKS = 300
+"""Up to this many new chunks are quicker split as they are than reduced to shapes."""
+
+# A token's traits are one integer: its role's code, its class, and whether it is a plain word.
+_CLASS_SHIFT, _PLAIN = 9, 1 << 8
+
+
+class _Lists:
+    """Lists of rows, numbered as they are added. List i is rows `offsets[i] : offsets[i + 1]`."""
+
+    def __init__(self, *dtypes: type) -> None:
+        self.count = 0
+        self.offsets: Array = np.zeros(1, np.int32)
+        self.columns: list[Array] = [np.zeros(0, dtype) for dtype in dtypes]
+
+    def add(self, sizes: Array, *columns: Array) -> None:
+        rows = int(self.offsets[self.count])
+        self.offsets = extended(self.offsets, self.count, offsets_of(sizes) + rows)
+        self.columns = [extended(a, rows, b) for a, b in zip(self.columns, columns, strict=True)]
+        self.count += len(sizes)
+
+    def rows(self, lists: Ints) -> tuple[Ints, Ints]:
+        """The sizes of these lists, and their rows end to end."""
+        firsts = self.offsets[lists]
+        sizes = self.offsets[lists + 1] - firsts
+        return sizes, ranges(firsts, sizes)
+
+
+class RawReader:
+    def __init__(self, forms: Forms, splitter: Splitter) -> None:
+        self.spellings = Spellings(forms)
+        self.chunks = Interner()
+        self._forms = forms
+        self._splitter = splitter
+        self._sentences = SentenceFinder()
+        self._shapes = Interner()
+        self._shape_tokens = _Lists(np.int64, np.int64, np.int32)  # start, end, traits
+        self._pieces = _Lists(np.int32, np.uint8, np.int32, np.int32)  # spelling, code, start, end
+        self._traits = {"\n": self._pack(LINE_END, INVISIBLE, False)}
+
+    @property
+    def tables(self) -> tuple[Interner, ...]:
+        return self.chunks, self.spellings.table, self._sentences.sites
+
+    def read(self, data: Bytes, located: bool) -> Written:
+        fields = intern_fields(data, self.chunks, located=located)
+        if len(self.chunks) > self._pieces.count:
+            self._learn_chunks()
+        spellings, codes, starts, ends = self._pieces.columns
+        # A token takes a byte at least, and the kernel writes two at a time.
+        ids, roles = np.empty(len(data), np.int32), np.empty(len(data) + 1, np.uint8)
+        roles[0] = role_code(LINE_END)
+        count = _expand(fields.ids, self._pieces.offsets, spellings, codes, ids, roles[1:])
+        breaks = self._sentences.starts(roles[: 1 + count + PADDING])
+        if not located:
+            return Written(ids[:count], breaks, fields.starts, fields.ends)
+        sizes, rows = self._pieces.rows(fields.ids)
+        origins = np.repeat(fields.starts, sizes)
+        return Written(ids[:count], breaks, origins + starts[rows], origins + ends[rows])
+
+    def class_of(self, token: str) -> str:
+        """The class that the rules give a token."""
+        if len(token) > LONGEST_ADDRESS and any(map(str.isalnum, token)):
+            return WORD
+        return classify(token[:LONGEST_ADDRESS], lambda: self._splitter.zones)
+
+    def _learn_chunks(self) -> None:
+        data, starts, ends = self.chunks.spans(self._pieces.count)
+        if len(starts) > FEW_CHUNKS:
+            shapes = self._shaper.shapes(data, starts, ends)
+        else:
+            origins = np.arange(starts[0], ends[-1] + 1)
+            shapes = Shapes(data[starts[0] :], starts - starts[0], ends - starts[0], origins)
+        shape_ids = self._shapes.add(shapes.data, shapes.starts, shapes.ends)
+        if len(self._shapes) > self._shape_tokens.count:
+            self._learn_shapes(self._shapes.strings(self._shape_tokens.count))
+
+        sizes, rows = self._shape_tokens.rows(shape_ids)
+        firsts, lasts, traits = (column[rows] for column in self._shape_tokens.columns)
+        at = np.repeat(shapes.starts, sizes)
+        firsts, lasts = shapes.origins[at + firsts], shapes.origins[at + lasts]
+        known = len(self.spellings.table)
+        ids = self.spellings.table.add(data, firsts, lasts)
+        fresh = ids >= known
+        new = np.empty(len(self.spellings.table) - known, np.int32)
+        new[ids[fresh] - known] = traits[fresh]
+        self.spellings.settle(lambda words: (new >> _CLASS_SHIFT, new & _PLAIN > 0))
+        at = np.repeat(starts, sizes)
+        self._pieces.add(sizes, ids, traits & 0xFF, firsts - at, lasts - at)
+
+    def _learn_shapes(self, shapes: list[str]) -> None:
+        known, sizes, rows = self._traits, [], []
+        for shape, spans in zip(shapes, self._splitter.split(shapes), strict=True):
+            spans = [(0, 1)] if shape == "\n" else spans
+            sizes.append(len(spans))
+            last, at, ascii_only = -1, 0, shape.isascii()
+            for start, end in spans:
+                token = shape[start:end]
+                traits = (known.get(token) or self._learn_token(token)) + (start != last)
+                if ascii_only:
+                    rows += [start, end, traits]
+                else:
+                    first = at + len(shape[max(last, 0) : start].encode())
+                    at = first + len(token.encode())
+                    rows += [first, at, traits]
+                last = end
+        self._shape_tokens.add(np.array(sizes), *np.array(rows, np.int64).reshape(-1, 3).T)
+
+    def _learn_token(self, token: str) -> int:
+        if token[0] == HIDDEN:
+            return self._traits["\n"]
+        found = self.class_of(token)
+        role = role_of(token, found, self._splitter.abbreviations)
+        short = len(token) <= LONGEST_ADDRESS
+        plain = found == WORD and short and self._forms.vocabulary.normal(token) == token
+        self._traits[token] = self._pack(role, found, plain)
+        return self._traits[token]
+
+    def _pack(self, role: str, found: str, plain: bool) -> int:
+        return role_code(role) | _PLAIN * plain | self._forms.classes.index(found) << _CLASS_SHIFT
+
+    @cached_property
+    def _shaper(self) -> Shaper:
+        named = (*lexicon.STARTERS, *lexicon.BEFORE_NAMES, *lexicon.BEFORE_NUMBERS)
+        return Shaper((*named, *self._splitter.notable_words()))
+
+
+@kernel
+def _expand(
+    chunks: Ints, offsets: Ints, spellings: Ints, codes: Bytes, ids: Ints, roles: Bytes
+) -> int:
+    count = 0
+    for chunk in chunks:
+        for piece in range(offsets[chunk], offsets[chunk + 1]):
+            ids[count], roles[count] = spellings[piece], codes[piece]
+            count += 1
+    return count
