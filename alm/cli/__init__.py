@@ -14,6 +14,8 @@ COMMANDS = {
     "ppl": "ppl",
     "info": "inspect",
     "sql": "inspect",
+    "tokenize": "tokenize",
+    "detokenize": "tokenize",
 }
 
 

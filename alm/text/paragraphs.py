@@ -3,33 +3,30 @@
 import re
 from collections.abc import Iterable, Iterator
 
-_BLANK = re.compile(rb"\n[ \t\0]++(?=\n)")
-# A word cut at a soft hyphen is whole again without the line break.
-_SOFT_WRAP = re.compile(rb"\xc2\xad[ \t]*+\n[ \t]*+(?=[^\n])")
+_BLANK_LINES = re.compile(rb"\n((?:[ \t\0]*+\n)++)")
 
 
 def unwrap(texts: Iterable[bytes]) -> Iterator[bytes]:
     """One document's blocks of whole lines, with each paragraph on one line.
 
-    Blank lines part the paragraphs and are left out. Only an unfinished paragraph is held.
+    Blank lines part the paragraphs. An LF inside one becomes a space, so every offset holds.
+    Only an unfinished paragraph is kept in memory.
     """
     held: list[bytes] = []
     for text in texts:
-        text = _BLANK.sub(b"\n", b"\n" + text)
-        cut = text.rfind(b"\n\n")
-        if cut >= 0:
-            if done := _joined(b"".join([*held, text[1 : cut + 2]])):
-                yield done
-            held.clear()
-        held.append(text[cut + 2 if cut >= 0 else 1 :])
-    if done := _joined(b"".join(held)):
-        yield done
+        # The added LF stands for the end of the line before, so a blank first line is seen.
+        parts = _BLANK_LINES.split(b"\n" + text)
+        if len(parts) == 1:
+            held.append(text)
+            continue
+        first = _joined([*held, (parts[0] + b"\n")[1:]])
+        parts[2:-1:2] = [part.replace(b"\n", b" ") + b"\n" for part in parts[2:-1:2]]
+        yield b"".join([first, *parts[1:-1]])
+        held = [parts[-1]]
+    if last := _joined(held):
+        yield last
 
 
-def _joined(text: bytes) -> bytes:
-    paragraphs = (part.strip(b"\n") for part in text.split(b"\n\n"))
-    return b"".join(
-        _SOFT_WRAP.sub(b"\xc2\xad", part).replace(b"\n", b" ") + b"\n"
-        for part in paragraphs
-        if part
-    )
+def _joined(blocks: list[bytes]) -> bytes:
+    lines = b"".join(blocks)
+    return lines[:-1].replace(b"\n", b" ") + lines[-1:]

@@ -146,8 +146,7 @@ class RawReader:
 
     @cached_property
     def _shaper(self) -> Shaper:
-        named = (*lexicon.STARTERS, *lexicon.BEFORE_NAMES, *lexicon.BEFORE_NUMBERS)
-        return Shaper((*named, *self._splitter.notable_words()))
+        return Shaper((*lexicon.WITH_ROLES, *self._splitter.notable_words()))
 
 
 @kernel

@@ -1,10 +1,9 @@
 """The part that a token plays in ending a sentence, written as one character.
 
-Words           a я  lower case, in Cyrillic     A Я  a capital or no case, in Cyrillic
-                S    a word of STARTERS          9    a number
-                @    an address or a mention     #    a hashtag
-                n N  one of BEFORE_NUMBERS       i    one of BEFORE_NAMES
-Abbreviations   L    LEADING    T  TRAILING    U  UNITS    I  an initial    O  any other
+Words           a  lower case    A  a capital, or no case    Я  a Cyrillic capital    9  a number
+                S  one of STARTERS    @  an address or a mention    #  a hashtag
+                n N  ALSO_ENGLISH    r R  ALSO_RUSSIAN    i  ALSO_INITIALS    m  NAMED_AFTER
+Abbreviations   l L  LEADING    T  TRAILING    U  UNITS    I  an initial    O  any other
 Marks           .  a full stop    ?  with ? or !    …  an ellipsis    ,  a comma    :  a colon
                 -  a dash    ( )  brackets    « »  quotes    "  a quote that may be either
                 ☺  an emoji or a smiley    =  a ruler    *  any other symbol
@@ -19,7 +18,7 @@ from alm.text.classes import INVISIBLE, ROMAN, SYMBOL_CLASSES, WORD
 from alm.text.classing import PAUSES, QUOTES, STOPS, is_smiley, unescaped
 
 # In this order, so that a kernel tells the groups apart by comparing a role's index.
-WORDS, ABBREVIATIONS, ENDINGS, MARKS = "$aяAЯS@#nNi9", "ULTIO", ".?…☺=", ',:-()«»"*'
+WORDS, ABBREVIATIONS, ENDINGS, MARKS = "$aAЯS@#nNrRmi9", "UlLTIO", ".?…☺=", ',:-()«»"*'
 ROLES = WORDS + ABBREVIATIONS + ENDINGS + MARKS
 LINE_END = "$"
 
@@ -47,10 +46,11 @@ class Abbreviations:
         """The role of a word that has taken its stop."""
         if len(word) == 1 and word.isupper():
             return "I"
-        return self._listed(word) or "O"
+        role = self._listed(word) or "O"
+        return "l" if role == "L" and word[:1].islower() else role
 
     def _listed(self, word: str) -> str | None:
-        # Russian acronyms in capitals take no stop: `в США. Там`, `на ГР. Там`.
+        # In Russian, capitals make an acronym, which takes no stop: `ГГ`, `ПП`, `СВ`.
         if word.isupper() and not word.isascii():
             return None
         titled = word.capitalize() if word[0].isupper() else word
@@ -73,15 +73,19 @@ def role_of(token: str, token_class: str, abbreviations: Abbreviations) -> str:
     if first.isnumeric() or token_class == ROMAN:
         return "9"
     if token_class == WORD:
-        if token in lexicon.BEFORE_NAMES:
+        if token in lexicon.ALSO_INITIALS:
             return "i"
+        if token == lexicon.NAMED_AFTER:
+            return "m"
         if token.replace("’", "'").partition("'")[0] in lexicon.STARTERS:
             return "S"
-        if token.lower() in lexicon.BEFORE_NUMBERS:
+        if token.lower() in lexicon.ALSO_ENGLISH:
             return "n" if first.islower() else "N"
-    if "Ѐ" <= first <= "ӿ":
-        return "я" if first.islower() else "Я"
-    return "a" if first.islower() else "A"
+        if token.lower() in lexicon.ALSO_RUSSIAN:
+            return "r" if first.islower() else "R"
+    if first.islower():
+        return "a"
+    return "Я" if "Ѐ" <= first <= "ӿ" else "A"
 
 
 def _role_of_mark(mark: str) -> str:

@@ -41,7 +41,9 @@ RULES = (
     Rule("good word", "", rf"(?i:\L<good>){_ALONE}"),
     Rule("url", r"://|[wW]\.", rf"(?:[A-Za-z]{{2,10}}://|(?i:www)\.(?={_ALNUM})){_PATH}"),
     Rule("e-mail", "@", rf"(?:mailto:)?{_ALNUM}[\w.+%-]{{0,63}}+@{_LABEL}(?:\.{_LABEL})*"),
-    Rule("mention or hashtag", "[@#]", r"(?<![\w&])[@#]\d{0,8}+\p{L}\w*+(?:-\w++)*+"),
+    Rule(
+        "mention or hashtag", "[@#]", r"(?<![\w&])[@#]\d{0,8}+\p{L}\w*+(?:(?:-|\.(?=[a-z]))\w++)*+"
+    ),
     Rule("html entity", "&", r"(?P<entity>&(?:\#x?[0-9a-fA-F]{1,6}|[a-z]{2,8});)(?P=entity)?"),
     Rule("initial", r"\w\.\w", r"[А-ЯЁ]\.(?=[А-ЯЁ](?:\.|\p{Ll}))"),
     Rule(

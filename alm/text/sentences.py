@@ -23,38 +23,42 @@ class Rule(NamedTuple):
     """Searched for in the site, in which `¦` stands where the sentence would end."""
 
 
-_CAPITAL = "[AЯSNILi]$"
+_CAPITAL, _SMALL = "AЯSNRiLI", "anrmlTUO"
+_CLOSERS = '[)»"]*'
 
 RULES = (
-    Rule("a line's edge", False, r"^\$(?! ?[9U])|\$$"),
+    Rule("a line's edge", False, r"^\$(?! ?[i9U])|\$$"),
     Rule("a pause follows", False, r"¦.*[,:]"),
     Rule("a ruler", True, r"=.*¦"),
-    Rule("a stop inside brackets", False, r"\([?…]\) ?¦"),
+    Rule("a stop that only opens", False, r"^[^.?…]*([(«]| \")[?…]\)?¦|^[^.?…]* …¦[^ ]+$"),
     Rule("an item's number", False, r"^[$.?:] ?9\.¦"),
-    Rule("a leading abbreviation", False, r"L¦"),
-    Rule("a word that abbreviates", False, r"[nN]\.¦.*[9aяn]$|i\.¦ ?I$"),
-    Rule("a phrase's last abbreviation", True, rf"(T|9 ?U)[)»\"]*¦.*{_CAPITAL}"),
-    Rule("an abbreviation before a sentence", True, r"[UIO][)»\"]*¦.*[Si]$"),
-    Rule("any other abbreviation", False, r"[ULTIO][)»\"]*¦"),
-    Rule("an ellipsis before no capital", False, r"(…|\. \.)[)»\"]*¦.*[^AЯSNILi]$"),
-    Rule("words after a quotation", False, r"([)»\"]¦|¦ ?-).*[aяnUTO]$"),
-    Rule("a smile before no capital", False, r"^[^.?…]*☺.*¦.*[aяn9#UTO]$"),
+    Rule("a leading abbreviation", False, r"[lL]¦"),
+    Rule("an English word that abbreviates", False, r"[nN]\.¦ ?9$|n\.¦ ?\(?[an]$"),
+    Rule("a Russian word that abbreviates", False, rf"[rR]\.¦[ «\"]*[9AI{_SMALL}]$"),
+    Rule("a word that is an initial", False, r"i\.¦ ?I$|I ?i\.¦.*[^S]$|I¦ ?i$"),
+    Rule("named after", False, r"m\.¦ ?[ЯI9lLO]$"),
+    Rule("a phrase's last abbreviation", True, rf"(T|[9U] ?U){_CLOSERS}¦[^-]*[{_CAPITAL}]$"),
+    Rule("an abbreviation before a sentence", True, rf"[TUIO]{_CLOSERS}¦.*[Si]$"),
+    Rule("any other abbreviation", False, rf"[UlLTIO]{_CLOSERS}¦"),
+    Rule("an ellipsis before no capital", False, rf"(…|\. \.){_CLOSERS}¦.*[^{_CAPITAL}]$"),
+    Rule("words after a quotation", False, rf"([)»\"]¦|¦ ?-).*[{_SMALL}]$"),
+    Rule("a smile before no capital", False, rf"^[^.?…]*☺.*¦.*[9#{_SMALL}]$"),
     Rule("a hashtag", False, r"¦ ?#$"),
-    Rule("a stop before a number", False, r"[^ ]\.¦9$"),
+    Rule("a stop inside a name or a number", False, r"\)\.¦a$|[^ ]\.¦9$"),
     Rule("a stop", True, r""),
 )
 
 # A site up to the place in question: the word, its first ending, and what clings to that.
 _CLOSING = (
-    r"""(?:. ?(?=[9U]))?(?:[^.?…☺=]*+[.?…☺=]|[ULTIO])"""
-    r"""(?:[.?…☺=*]| [.?☺=]| …(?![^ ])| ?[)»]|["«]++(?![^ ),:.?…-])| "(?= ))*+"""
+    r"(?:. ?(?=[i9U].))?(?:[^.?…☺=]*+[.?…☺=]|[UlLTIO])"
+    r"""(?:[.?…☺=*]| [.?=]| […☺]++(?!\w)| ?[)»]| ?["«]++(?=[),:.?])|["«]++(?=[ …-])| "(?= ))*+"""
 )
 _LONGEST_SITE = 200
 
 
 def sentence_end(site: str) -> tuple[int, Rule | None]:
     """How many characters of the site close a sentence, or 0; and the rule that says so."""
-    ending = re.match(_CLOSING, site[:-1])
+    ending = re.match(_CLOSING, site)
     if not ending:
         return 0, None
     cut = ending.end()
@@ -68,7 +72,7 @@ _BASE = 32
 _FIRST_ABBREVIATION = _BASE + 2 * len(WORDS)
 _FIRST_ENDING_CODE = _FIRST_ABBREVIATION + 2 * len(ABBREVIATIONS)
 _FIRST_MARK = _FIRST_ENDING_CODE + 2 * len(ENDINGS)
-_NUMBER, _UNIT = (_BASE // 2 + ROLES.index(role) for role in "9U")
+_INITIAL, _NUMBER, _UNIT = (_BASE // 2 + ROLES.index(role) for role in "i9U")
 _SPELLED = {
     _BASE + 2 * index + spaced: " " * spaced + role
     for index, role in enumerate(ROLES)
@@ -123,8 +127,8 @@ def _find_sites(codes: Bytes, size: int, starts: Ints, ends: Ints) -> int:
         at += 1
         while codes[at] >= _FIRST_ENDING_CODE:
             at += 1
-        # What a number or a unit means depends on the token before it.
-        if codes[start] >> 1 == _NUMBER or codes[start] >> 1 == _UNIT:
+        # What these mean depends on the token before.
+        if codes[start] >> 1 in (_INITIAL, _NUMBER, _UNIT):
             start -= 1
         starts[count], ends[count] = start, at + 1
         count += 1

@@ -1,0 +1,190 @@
+"""Text to sentences of tokens, and back."""
+
+import json
+import re
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from alm.runtime.errors import DataError, UsageError
+from alm.runtime.files import PathLike
+from alm.runtime.report import progress
+from alm.text.classes import INVISIBLE
+from alm.text.corpus import Block, Reading, Source, find_sources, packed, total_size
+from alm.text.detokenizer import Detokenizer
+from alm.text.encoders import CACHE_STRINGS, TextEncoder
+from alm.text.paragraphs import unwrap
+from alm.text.rendering import JsonWriter, LineWriter, Spell
+from alm.text.settings import TextSettings
+from alm.text.tokens import BOS_FORM
+
+Paths = PathLike | Iterable[PathLike]
+
+
+class Token(str):
+    """A token's text, which also knows where it stood: `text[token.start : token.end]`."""
+
+    start: int
+    end: int
+    token_class: str | None
+    """Such as `<num>`, or None for a word."""
+
+
+def tokenize(
+    text: str, *, classes: bool = False, model: Any = None, **options: Any
+) -> list[list[Token]]:
+    """The sentences of a string, as lists of tokens.
+
+    Tokens are spelled as in the text. With `classes` they are what training would count, and
+    with a `model` (a path or an open model) what its ARPA file calls them. `options` are the
+    text options, such as `pretokenized=True`.
+    """
+    settings, verbatim, spell = _plan(classes, model, options)
+    # Each replacement keeps the length, so that offsets hold.
+    clean = text.replace("\r\n", " \n").replace("\r", "\n").replace("\0", " ")
+    clean = re.sub("[\ud800-\udfff]", "\ufffd", re.sub("(?m)^\ufeff", " ", clean))
+    data = clean.encode() + b"\n"
+    if settings.paragraphs:
+        data = b"".join(unwrap([data]))
+    located = _encoder(settings, verbatim).locate(data)
+    ids, forms = located.tokens.ids, located.tokens.forms
+
+    characters = np.flatnonzero(np.frombuffer(data, np.uint8) & 0xC0 != 0x80)
+    starts, ends = (
+        np.searchsorted(characters, at).tolist() for at in (located.starts, located.ends)
+    )
+    distinct = np.unique(ids).tolist()
+    shown = dict(zip(distinct, spell([forms[form] for form in distinct]), strict=True))
+    names = [name if name and name != INVISIBLE else None for name in located.class_names]
+    tokens = []
+    for form, start, end, found in zip(
+        ids.tolist(), starts, ends, located.classes.tolist(), strict=True
+    ):
+        word = shown[form]
+        token = Token(text[start:end] if verbatim and "\ufffd" in word else word)
+        token.start, token.end, token.token_class = start, end, names[found]
+        tokens.append(token)
+    edges = [*np.flatnonzero(ids == BOS_FORM).tolist(), len(ids)]
+    return [tokens[first + 1 : last - 1] for first, last in pairwise(edges)]
+
+
+def detokenize(tokens: Iterable[str] | Iterable[Iterable[str]]) -> str:
+    """A sentence's tokens, or several sentences, as one line with conventional spacing."""
+    items = [tokens] if isinstance(tokens, str) else tokens
+    line = _as_line(item if isinstance(item, str) else " ".join(item) for item in items)
+    return Detokenizer().detokenize(line).decode()[:-1]
+
+
+def tokenize_files(
+    paths: Paths = (),
+    *,
+    text: str | None = None,
+    json: bool = False,
+    classes: bool = False,
+    model: Any = None,
+    **options: Any,
+) -> Iterator[bytes]:
+    """Stream files, folders or `text` as blocks of UTF-8, a sentence a line.
+
+    With `json`, each line of input gives one JSON list of sentences. `options` may also hold
+    `encoding`, `field` and `ext`. The rest is as for `tokenize`.
+    """
+    sources = _sources(paths, text, options)
+    settings, verbatim, spell = _plan(classes, model, options)
+    encoder = None
+    for block in packed(_blocks(sources, settings.paragraphs, "Tokenizing")):
+        if encoder is None or len(encoder.forms) > CACHE_STRINGS:
+            encoder = TextEncoder(settings, verbatim=verbatim)
+            writer = JsonWriter(spell) if json else LineWriter(spell)
+        yield writer.write(encoder.encode(block.text))
+
+
+def detokenize_files(
+    paths: Paths = (), *, text: str | None = None, json: bool = False, **options: Any
+) -> Iterator[bytes]:
+    """Stream what `tokenize_files` wrote back as text, line for line.
+
+    A line that opens as a JSON list does is read as one. With `json`, every line must be one.
+    """
+    sources = _sources(paths, text, options)
+    if options:
+        raise UsageError(f"unknown option {min(options)!r}")
+    detokenizer = Detokenizer()
+    for source in sources:
+        lines_before = 0
+        for block in _blocks([source], False, "Detokenizing"):
+            lines = block.text
+            if json or b'["' in lines or b"[]" in lines:
+                numbered = enumerate(lines.split(b"\n")[:-1], lines_before + 1)
+                lines = b"".join(_tokens_in(line, json, source, n) for n, line in numbered)
+            lines_before += lines.count(b"\n")
+            if len(detokenizer) > CACHE_STRINGS:
+                detokenizer = Detokenizer()
+            yield detokenizer.detokenize(lines)
+
+
+def _plan(classes: bool, model: Any, options: dict[str, Any]) -> tuple[TextSettings, bool, Spell]:
+    """The settings, whether tokens are shown as written, and how to spell their forms."""
+    settings = TextSettings.from_options(**options)
+    if classes and not settings.keep_case:
+        return settings, False, lambda forms: [form.lower() for form in forms]
+    return settings, not classes, list
+
+
+def _encoder(settings: TextSettings, verbatim: bool) -> TextEncoder:
+    """An encoder that is kept for the next call, unless a script may hold state."""
+    if settings.word_script or settings.class_script:
+        return TextEncoder(settings, verbatim=verbatim)
+    encoder = _kept_encoder(settings, verbatim, threading.get_ident())
+    if len(encoder.forms) > CACHE_STRINGS // 4:
+        _kept_encoder.cache_clear()
+    return encoder
+
+
+@lru_cache(8)
+def _kept_encoder(settings: TextSettings, verbatim: bool, thread: int) -> TextEncoder:
+    return TextEncoder(settings, verbatim=verbatim)
+
+
+def _sources(paths: Paths, text: str | None, options: dict[str, Any]) -> list[Source]:
+    """Takes the reading options out of `options`."""
+    reading = Reading(**{f.name: options.pop(f.name) for f in fields(Reading) if f.name in options})
+    if text is None:
+        return find_sources(paths, reading)
+    if paths:
+        raise UsageError("give either files or --text, not both")
+    return [Source.of_text(text)]
+
+
+def _blocks(sources: Sequence[Source], paragraphs: bool, label: str) -> Iterator[Block]:
+    with progress(label, total_size(sources)) as advance:
+        for source in sources:
+            yield from source.blocks(source.content(advance), paragraphs=paragraphs)
+
+
+_JSON_START = re.compile(rb'\s*(\[\[?"|\[\[\[|\[\[?\]\]?\s*$)')
+
+
+def _tokens_in(line: bytes, required: bool, source: Source, number: int) -> bytes:
+    if not (line.strip() if required else _JSON_START.match(line)):
+        return line + b"\n"
+    try:
+        sentences = json.loads(line)
+        if isinstance(sentences, list) and not any(isinstance(s, dict) for s in sentences):
+            return _as_line(s if isinstance(s, str) else " ".join(s) for s in sentences)
+    except (ValueError, TypeError, RecursionError):
+        pass
+    raise DataError(
+        f"{source.name}, line {number}: expected a JSON list of sentences on one line, "
+        'such as [["Hello","World","?"]]'
+    )
+
+
+def _as_line(parts: Iterable[str]) -> bytes:
+    text = " ".join(parts).replace("\n", " ").replace("\r", " ").replace("\0", " ")
+    return text.encode(errors="replace") + b"\n"

@@ -1,0 +1,64 @@
+"""The commands `tokenize` and `detokenize`."""
+
+import sys
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from typer import Option
+
+from alm.api.tokenize import detokenize_files, tokenize_files
+from alm.cli.app import command
+from alm.cli.options import TextArguments, TextOption, reading_options
+from alm.cli.terminal import print_line
+from alm.cli.text_options import text_options
+from alm.runtime import report
+from alm.runtime.files import STANDARD_STREAM, writing
+
+
+@command(text_options, reading_options, example="echo 'Hello World?' | alm tokenize --json")
+def tokenize(
+    paths: TextArguments = None,
+    text: TextOption = None,
+    json: Annotated[
+        bool, Option("--json", help="Print a JSON list of sentences for each line.")
+    ] = False,
+    classes: Annotated[
+        bool, Option("--classes", help="Show exactly what training would count.")
+    ] = False,
+    model: Annotated[
+        str | None,
+        Option("--model", metavar="MODEL", help="Use this model's settings and ARPA spellings."),
+    ] = None,
+    **options: Any,
+) -> None:
+    """Split text into tokens, and print one sentence a line."""
+    inputs = _inputs(paths, text)
+    _print(tokenize_files(inputs, text=text, json=json, classes=classes, model=model, **options))
+
+
+@command(reading_options, example="alm tokenize --json book.txt | alm detokenize")
+def detokenize(
+    paths: TextArguments = None,
+    text: TextOption = None,
+    json: Annotated[
+        bool, Option("--json", help="Refuse a line that is not a JSON list of sentences.")
+    ] = False,
+    **options: Any,
+) -> None:
+    """Join tokens into text with conventional spacing. Takes either output of tokenize."""
+    _print(detokenize_files(_inputs(paths, text), text=text, json=json, **options))
+
+
+def _inputs(paths: list[str] | None, text: str | None) -> list[str]:
+    return paths or ([STANDARD_STREAM] if text is None else [])
+
+
+def _print(blocks: Iterable[bytes]) -> None:
+    if sys.stdout.isatty():
+        report.show_progress(None)  # a bar would be drawn over the results
+        for block in blocks:
+            for line in block.decode().split("\n")[:-1]:
+                print_line(line)
+    else:
+        with writing(STANDARD_STREAM) as out:
+            out.writelines(blocks)

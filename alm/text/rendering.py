@@ -1,0 +1,68 @@
+"""Tokens written out as text: a sentence a line, or a JSON list of sentences for each line."""
+
+import json
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from alm.runtime.arrays import Array, Bools, Ints
+from alm.text.interning import extended, gather, spans_of
+from alm.text.tokens import BOS_FORM, Tokens
+
+Spell = Callable[[list[str]], list[str]]
+
+
+class Fragments:
+    """Numbered pieces of output. Each opens with a separator of one byte, which can be omitted."""
+
+    def __init__(self, fragments: Iterable[str]) -> None:
+        self.count = 0
+        self._data: Array = np.zeros(0, np.uint8)
+        self._offsets: Array = np.zeros(1, np.int64)
+        self.add(fragments)
+
+    def add(self, fragments: Iterable[str]) -> None:
+        data, _, ends = spans_of(fragments)
+        size = int(self._offsets[self.count])
+        self._data = extended(self._data, size, data)
+        self._offsets = extended(self._offsets, self.count + 1, ends + size)
+        self.count += len(ends)
+
+    def join(self, ids: Ints, bare: Bools) -> bytes:
+        """The fragments end to end; those marked `bare` come without their separator."""
+        return gather(self._data, self._offsets[ids] + bare, self._offsets[1:][ids])
+
+
+class LineWriter:
+    """Writes the tokens of one encoder. `spell` says how its forms are to be shown."""
+
+    def __init__(self, spell: Spell) -> None:
+        self._spell = spell
+        self._fragments = Fragments(("", "\n"))
+
+    def write(self, tokens: Tokens) -> bytes:
+        new = self._spell(tokens.forms[self._fragments.count :])
+        self._fragments.add(" " + word for word in new)
+        return self._fragments.join(tokens.ids, _after(tokens.ids == BOS_FORM))
+
+
+class JsonWriter:
+    _OPEN, _CLOSE, _SHIFT = 0, 1, 2
+
+    def __init__(self, spell: Spell) -> None:
+        self._spell = spell
+        self._fragments = Fragments(("[", "]\n", ",[", "]"))
+
+    def write(self, tokens: Tokens) -> bytes:
+        quoted = json.JSONEncoder(ensure_ascii=False).encode
+        new = self._spell(tokens.forms[self._fragments.count - self._SHIFT :])
+        self._fragments.add("," + quoted(word) for word in new)
+        edges = np.repeat(tokens.lines, 2)[1:-1]
+        brackets = np.tile([self._OPEN, self._CLOSE], len(tokens.lines) - 1)
+        ids = np.insert(tokens.ids + self._SHIFT, edges, brackets)
+        first = _after((ids == self._OPEN) | (ids == BOS_FORM + self._SHIFT))
+        return self._fragments.join(ids, first & (ids != self._CLOSE))
+
+
+def _after(marked: Bools) -> Bools:
+    return np.concatenate([[False], marked])[: len(marked)]
