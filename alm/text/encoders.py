@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from alm.runtime.arrays import Bools, Bytes, Ints
+from alm.runtime.arrays import Bytes, Ints
 from alm.runtime.kernels import kernel
 from alm.text.classes import CLASSES, INVISIBLE, SPACE, WORD
 from alm.text.fields import intern_fields, split_characters, split_fields
-from alm.text.interning import Interner, padded
+from alm.text.interning import Interner, padded, spans_of
 from alm.text.markers import hide_markers
 from alm.text.settings import TextSettings
 from alm.text.spellings import LEFT_OUT, LINE_END, Forms, Spellings, Written
@@ -121,7 +121,7 @@ class TextEncoder:
         if self._forms.vocabulary.needs_context and not self._forms.verbatim:
             form_ids = self._rewritten(written)
             ids = np.arange(len(ids), dtype=np.int32)
-        lines = np.zeros(text.count(b"\n") + 1, np.int64)
+        lines = np.zeros(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1, np.int64)
         out = np.empty(len(ids) + len(lines) + 2 * len(written.breaks), np.int32)
         sources = np.empty(len(out) if located else 0, np.int64)
         size = _assemble(ids, form_ids, written.breaks, out, lines, sources)
@@ -142,7 +142,7 @@ class TextEncoder:
                 if is_word:
                     results.append(rewritten(self.forms[form], context))
                 context.append(self.forms[form])
-        ids[words] = self._forms.number(results)
+        ids[words] = self._forms.number(*spans_of(results))
         return ids
 
 
@@ -159,7 +159,8 @@ class _FieldReader:
     def read(self, data: Bytes, located: bool) -> Written:
         cut = split_characters if self._chars else split_fields
         fields = intern_fields(data, self.spellings.table, cut, located=located)
-        self.spellings.settle(self._describe)
+        if self.spellings.settled < len(self.spellings.table):
+            self._settle()
         return Written(fields.ids, _NOWHERE, fields.starts, fields.ends)
 
     def class_of(self, token: str) -> str:
@@ -168,15 +169,15 @@ class _FieldReader:
             return "<punct>"
         return WORD
 
-    def _describe(self, words: list[str]) -> tuple[Ints, Bools]:
-        classes = np.zeros(len(words), np.int32)
+    def _settle(self) -> None:
+        table, known = self.spellings.table, self.spellings.settled
+        data, starts, _ = table.spans(known)
+        classes = np.zeros(len(starts), np.int32)
         if self._drops:
-            classes[:] = [self._forms.classes.index(self.class_of(word)) for word in words]
-        data, starts, _ = self.spellings.table.spans(len(self.spellings.table) - len(words))
+            classes[:] = [self._forms.classes.index(self.class_of(w)) for w in table.strings(known)]
         firsts = data[starts]
-        return classes, (firsts > ord(" ")) & (firsts != ord("<")) & (classes == 0) & ~np.bool_(
-            self._chars
-        )
+        plain = (firsts > ord(" ")) & (firsts != ord("<")) & (classes == 0)
+        self.spellings.settle(classes, plain & (not self._chars))
 
 
 def make_encoder(settings: TextSettings) -> TextEncoder:

@@ -8,6 +8,7 @@ import numpy as np
 
 from alm.runtime.arrays import Bytes, Ints
 from alm.runtime.kernels import inline, kernel
+from alm.runtime.machine import load8, trailing_zeros, wrapping_multiply
 from alm.runtime.threads import for_blocks
 from alm.text.interning import PADDING, Interner
 
@@ -15,6 +16,7 @@ Cutter = Callable[[Bytes, int, int], tuple[Ints, Ints]]
 
 _SLICE_BYTES = 1 << 18  # with its spans, a slice stays in the processor's cache
 _LF, _TAB, _SPACE = 10, 9, 32
+_ONES = 0x0101010101010101
 _NOWHERE = np.zeros(0, np.int64)
 
 
@@ -30,10 +32,8 @@ class Fields:
 
 def split_fields(data: Bytes, start: int, stop: int) -> tuple[Ints, Ints]:
     """The spans between spaces and tabs, and that of each LF. One of the three ends the range."""
-    cuts = np.empty(stop - start + 1, np.int64)
-    count = _find_cuts(data, start, stop, cuts)
-    starts, ends = np.empty(2 * count, np.int64), np.empty(2 * count, np.int64)
-    count = _between_cuts(data, start, cuts[:count], starts, ends)
+    starts, ends = np.empty(stop - start + 1, np.int64), np.empty(stop - start + 1, np.int64)
+    count = _fields(data, start, stop, starts, ends)
     return starts[:count], ends[:count]
 
 
@@ -74,26 +74,34 @@ def _slices(data: Bytes) -> list[tuple[int, int]]:
     return [*slices, (start, size)]
 
 
-@kernel
-def _find_cuts(data: Bytes, start: int, stop: int, cuts: Ints) -> int:
-    count = 0
-    for at in range(start, stop):
-        byte = data[at]
-        cuts[count] = at
-        count += (byte == _SPACE) | (byte == _LF) | (byte == _TAB)
-    return count
+@inline
+def _low_bytes(word: int) -> int:
+    """A bit for each of eight bytes that is a space or a control character."""
+    # Adding 31 to a byte's low six bits carries into bit 6 from 33 on.
+    above = ((word & 0x3F * _ONES) + 0x1F * _ONES | word | word >> 1) >> 6
+    return wrapping_multiply(~above & _ONES, 0x0102040810204080) >> 56 & 0xFF
 
 
 @kernel
-def _between_cuts(data: Bytes, start: int, cuts: Ints, starts: Ints, ends: Ints) -> int:
+def _fields(data: Bytes, start: int, stop: int, starts: Ints, ends: Ints) -> int:
     count = 0
-    for cut in cuts:
-        starts[count], ends[count] = start, cut
-        count += cut > start
-        start = cut + 1
-        if data[cut] == _LF:
-            starts[count], ends[count] = cut, start
-            count += 1
+    for base in range(start, stop, 56):
+        cuts = 0
+        for step in range(0, min(56, stop - base), 8):
+            cuts |= _low_bytes(load8(data, base + step)) << step
+        cuts &= (1 << min(56, stop - base)) - 1
+        while cuts:
+            cut = base + trailing_zeros(cuts)
+            cuts &= cuts - 1
+            byte = data[cut]
+            if byte not in (_SPACE, _LF, _TAB):
+                continue
+            starts[count], ends[count] = start, cut
+            count += cut > start
+            start = cut + 1
+            if byte == _LF:
+                starts[count], ends[count] = cut, start
+                count += 1
     return count
 
 

@@ -85,7 +85,8 @@ class Interner:
     def find(self, data: Bytes, starts: Ints, ends: Ints) -> Ints:
         """Each span's id as int32, or -1. Threads may call this at once while none adds."""
         ids = np.empty(len(starts), np.int32)
-        _find(data, starts, ends, self._slots, self._keys, self._offsets, self._text, ids)
+        scratch = np.empty(5 * min(len(starts) + 1, 256), np.int64)
+        _find(data, starts, ends, self._slots, self._keys, self._offsets, self._text, ids, scratch)
         return ids
 
     def add(self, data: Bytes, starts: Ints, ends: Ints) -> Ints:
@@ -109,6 +110,11 @@ class Interner:
         text = self._text[self._offsets[first] : self.size]
         return str(text.data, "utf-8").split(chr(_SEPARATOR))[:-1]
 
+    def strings_of(self, ids: Ints) -> list[str]:
+        """Like `strings`, for chosen ids."""
+        text = gather(self._text, self._offsets[ids], self._offsets[ids + 1])
+        return text.decode().split(chr(_SEPARATOR))[:-1]
+
     def _reserve(self, strings: int, size: int) -> None:
         count = self._count + strings
         self._keys = grown(self._keys, 2 * count)
@@ -127,17 +133,25 @@ def _head(data: Bytes, at: int, size: int) -> int:
 
 
 @inline
-def _key(data: Bytes, start: int, end: int) -> tuple[int, int]:
-    """Two words: a short string with its length, or a long one's head and a negative hash."""
-    size = end - start
-    if size <= _EXACT:
-        return _head(data, start, size), _head(data, start + 8, size - 8) | size << 56
-    digest = size
+def _short_key(data: Bytes, start: int, size: int) -> tuple[int, int]:
+    return _head(data, start, size), _head(data, start + 8, size - 8) | (size & _EXACT) << 56
+
+
+@inline
+def _digest(data: Bytes, start: int, end: int) -> int:
+    """A negative hash of a long string, all but its first eight bytes."""
+    digest = end - start
     for at in range(start + 8, end - 8, 8):
         digest = wrapping_multiply(digest ^ load8(data, at), _MIX_A)
         digest ^= digest >> 29
-    digest = wrapping_multiply(digest ^ load8(data, end - 8), _MIX_A)
-    return load8(data, start), digest | -1 << 63
+    return wrapping_multiply(digest ^ load8(data, end - 8), _MIX_A) | -1 << 63
+
+
+@inline
+def _key(data: Bytes, start: int, end: int) -> tuple[int, int]:
+    """Two words: a short string with its length, or a long one's head and digest."""
+    low, high = _short_key(data, start, end - start)
+    return low, high if end - start <= _EXACT else _digest(data, start, end)
 
 
 @inline
@@ -195,15 +209,44 @@ def _find(
     offsets: Ints,
     text: Bytes,
     ids: Ints,
+    scratch: Ints,
 ) -> None:
-    for first in range(0, len(starts), 256):
-        last = min(first + 256, len(starts))
-        # No branch waits on these loads, so their cache misses overlap.
-        for i in range(first, last):
-            low, high = _key(data, starts[i], ends[i])
-            prefetch(keys, 2 * slots[_home(low, high, slots)])
-        for i in range(first, last):
-            ids[i] = slots[_probe(data, starts[i], ends[i], slots, keys, offsets, text)]
+    """Each pass over a batch asks for the memory that the next will read, and hardly branches."""
+    size = len(scratch) // 5
+    lows, highs, homes = scratch[:size], scratch[size : 2 * size], scratch[2 * size : 3 * size]
+    long, doubtful = scratch[3 * size : 4 * size], scratch[4 * size :]
+    for first in range(0, len(starts), size):
+        at, to = starts[first : first + size], ends[first : first + size]
+        found = ids[first : first + size]
+        longs = doubts = 0
+        for i in range(len(at)):
+            lows[i], highs[i] = _short_key(data, at[i], to[i] - at[i])
+            long[longs] = i
+            longs += to[i] - at[i] > _EXACT
+        for i in long[:longs]:
+            highs[i] = _digest(data, at[i], to[i])
+        for i in range(len(at)):
+            homes[i] = _home(lows[i], highs[i], slots)
+            prefetch(slots, homes[i])
+        for i in range(len(at)):
+            found[i] = slots[homes[i]]
+            prefetch(keys, 2 * found[i])
+        for i in long[:longs]:
+            prefetch(offsets, found[i])
+        for i in range(len(at)):
+            key = 2 * max(found[i], 0)
+            doubtful[doubts] = i
+            doubts += (found[i] >= 0) & ((keys[key] != lows[i]) | (keys[key + 1] != highs[i]))
+        for i in long[:longs]:
+            prefetch(text, offsets[max(found[i], 0)])
+        for i in doubtful[:doubts]:
+            found[i] = slots[_probe(data, at[i], to[i], slots, keys, offsets, text)]
+        for i in long[:longs]:
+            held = found[i]
+            if held >= 0 and not _same(
+                data, at[i], to[i], text, offsets[held], offsets[held + 1] - 1
+            ):
+                found[i] = slots[_probe(data, at[i], to[i], slots, keys, offsets, text)]
 
 
 @kernel

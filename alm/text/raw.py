@@ -10,11 +10,12 @@ import numpy as np
 
 from alm.runtime.arrays import Array, Bytes, Ints, offsets_of, ranges
 from alm.runtime.kernels import kernel
+from alm.runtime.machine import prefetch
 from alm.text import lexicon
 from alm.text.classes import INVISIBLE, WORD
 from alm.text.classing import classify
 from alm.text.fields import intern_fields
-from alm.text.interning import PADDING, Interner, extended
+from alm.text.interning import PADDING, Interner, extended, grown
 from alm.text.markers import HIDDEN
 from alm.text.roles import LINE_END, role_of
 from alm.text.rules import Splitter
@@ -41,7 +42,10 @@ class _Lists:
     def add(self, sizes: Array, *columns: Array) -> None:
         rows = int(self.offsets[self.count])
         self.offsets = extended(self.offsets, self.count, offsets_of(sizes) + rows)
-        self.columns = [extended(a, rows, b) for a, b in zip(self.columns, columns, strict=True)]
+        self.columns = [
+            extended(grown(held, rows + len(new) + 2), rows, new)  # `_expand` reads two rows ahead
+            for held, new in zip(self.columns, columns, strict=True)
+        ]
         self.count += len(sizes)
 
     def rows(self, lists: Ints) -> tuple[Ints, Ints]:
@@ -109,7 +113,7 @@ class RawReader:
         fresh = ids >= known
         new = np.empty(len(self.spellings.table) - known, np.int32)
         new[ids[fresh] - known] = traits[fresh]
-        self.spellings.settle(lambda words: (new >> _CLASS_SHIFT, new & _PLAIN > 0))
+        self.spellings.settle(new >> _CLASS_SHIFT, new & _PLAIN > 0)
         at = np.repeat(starts, sizes)
         self._pieces.add(sizes, ids, traits & 0xFF, firsts - at, lasts - at)
 
@@ -153,9 +157,20 @@ class RawReader:
 def _expand(
     chunks: Ints, offsets: Ints, spellings: Ints, codes: Bytes, ids: Ints, roles: Bytes
 ) -> int:
-    count = 0
-    for chunk in chunks:
-        for piece in range(offsets[chunk], offsets[chunk + 1]):
-            ids[count], roles[count] = spellings[piece], codes[piece]
-            count += 1
+    count, last = 0, len(chunks) - 1
+    for i in range(len(chunks)):
+        prefetch(offsets, chunks[min(i + 32, last)])
+        ahead = offsets[chunks[min(i + 16, last)]]
+        prefetch(spellings, ahead)
+        prefetch(codes, ahead)
+        first, end = offsets[chunks[i]], offsets[chunks[i] + 1]
+        # Nearly every chunk has one piece or two, so two are copied without asking.
+        ids[count], roles[count] = spellings[first], codes[first]
+        ids[count + 1], roles[count + 1] = spellings[first + 1], codes[first + 1]
+        for piece in range(2, end - first):
+            ids[count + piece], roles[count + piece] = (
+                spellings[first + piece],
+                codes[first + piece],
+            )
+        count += end - first
     return count

@@ -1,14 +1,12 @@
 """Tokens as they are written, each distinct one numbered once, with its form and class."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
-from alm.runtime.arrays import Bools, Ints
+from alm.runtime.arrays import Bools, Bytes, Ints
 from alm.text.classes import CLASSES, INVISIBLE, ROMAN, SPACE, SYMBOL_CLASSES, WORD
-from alm.text.interning import Interner, extended
+from alm.text.interning import Interner, extended, spans_of
 from alm.text.markers import HIDDEN, revealed
 from alm.text.settings import TextSettings
 from alm.text.tokens import MARKERS, UNK
@@ -38,17 +36,17 @@ class Forms:
         self.classes = (WORD, UNK, SPACE, INVISIBLE, ROMAN, *CLASSES, *settings.user_classes)
         self.vocabulary = Vocabulary(settings)
         self.verbatim = verbatim
-        self._settings = settings
-        self._ids = {NOTHING: LEFT_OUT, "\n": LINE_END}
-        if not verbatim:
-            self._ids[UNK] = MARKERS.index(UNK)
+        # Two entries ahead of the forms give LINE_END and LEFT_OUT. Verbatim markers are not
+        # the real ones, whose places are then held by strings that no text has.
+        markers = [marker + " " * verbatim for marker in MARKERS]
+        self._table = Interner(["\n", NOTHING, *markers])
 
-    def number(self, words: Sequence[str]) -> list[int]:
-        ids, known = self._ids, len(self._ids)
-        shift = len(self.words) - known
-        numbers = [ids.setdefault(word, len(ids) + shift) for word in words]
-        self.words += list(islice(reversed(ids), len(ids) - known))[::-1]
-        return numbers
+    def number(self, data: Bytes, starts: Ints, ends: Ints) -> Ints:
+        """The ids of the forms in a buffer, which are added to `words` if they are new."""
+        known = len(self._table)
+        ids = self._table.add(data, starts, ends)
+        self.words += self._table.strings(known)
+        return ids + LINE_END
 
     def counted(self, token: str, found: str) -> tuple[str, str]:
         if token == "\n":
@@ -69,26 +67,27 @@ class Spellings:
         self.form_ids = np.zeros(0, np.int32)
         self.class_ids = np.zeros(0, np.int32)
         self._forms = forms
-        self._settled = 0
+        self.settled = 0
 
-    def settle(self, describe: Callable[[list[str]], tuple[Ints, Bools]]) -> None:
+    def settle(self, class_ids: Ints, plain: Bools) -> None:
         """Give forms to the spellings that are new in the table.
 
-        `describe` gives each one's class by the rules, and whether it is a word in normal form.
+        Each comes with its class by the rules, and whether it is a word in normal form.
         """
-        if self._settled == len(self.table):
-            return
         forms = self._forms
-        words = self.table.strings(self._settled)
-        class_ids, plain = describe(words)
-        _, starts, ends = self.table.spans(self._settled)
-        plain &= (ends - starts <= forms.vocabulary.longest) & forms.vocabulary.keeps_words
-        others = np.flatnonzero(~plain)
-        classes = []
-        for i, found in zip(others.tolist(), class_ids[others].tolist(), strict=True):
-            words[i], token_class = forms.counted(words[i], forms.classes[found])
-            classes.append(forms.classes.index(token_class))
-        class_ids[others] = classes
-        self.form_ids = extended(self.form_ids, self._settled, np.array(forms.number(words)))
-        self.class_ids = extended(self.class_ids, self._settled, class_ids)
-        self._settled = len(self.table)
+        data, starts, ends = self.table.spans(self.settled)
+        plain = plain & (ends - starts <= forms.vocabulary.longest) & forms.vocabulary.keeps_words
+        form_ids = np.empty(len(starts), np.int32)
+        form_ids[plain] = forms.number(data, starts[plain], ends[plain])
+        if not plain.all():
+            tokens = zip(
+                self.table.strings_of(np.flatnonzero(~plain) + self.settled),
+                class_ids[~plain].tolist(),
+                strict=True,
+            )
+            counted = [forms.counted(token, forms.classes[found]) for token, found in tokens]
+            form_ids[~plain] = forms.number(*spans_of(form for form, _ in counted))
+            class_ids[~plain] = [forms.classes.index(name) for _, name in counted]
+        self.form_ids = extended(self.form_ids, self.settled, form_ids)
+        self.class_ids = extended(self.class_ids, self.settled, class_ids)
+        self.settled = len(self.table)
