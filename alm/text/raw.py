@@ -4,6 +4,7 @@ A chunk is the text between two spaces. Each distinct chunk is kept as a list of
 each of its tokens, so that a text is tokenized by looking up its chunks.
 """
 
+from array import array
 from functools import cached_property
 
 import numpy as np
@@ -63,7 +64,7 @@ class RawReader:
         self._splitter = splitter
         self._sentences = SentenceFinder()
         self._shapes = Interner()
-        self._shape_tokens = _Lists(np.int64, np.int64, np.int32)  # start, end, traits
+        self._shape_tokens = _Lists(np.int32, np.int32, np.int32)  # start, end, traits
         self._pieces = _Lists(np.int32, np.uint8, np.int32, np.int32)  # spelling, code, start, end
         self._traits = {"\n": self._pack(LINE_END, INVISIBLE, False)}
 
@@ -118,22 +119,21 @@ class RawReader:
         self._pieces.add(sizes, ids, traits & 0xFF, firsts - at, lasts - at)
 
     def _learn_shapes(self, shapes: list[str]) -> None:
-        known, sizes, rows = self._traits, [], []
+        known, counts, rows = self._traits, [0], array("i")
         for shape, spans in zip(shapes, self._splitter.split(shapes), strict=True):
-            spans = [(0, 1)] if shape == "\n" else spans
-            sizes.append(len(spans))
             last, at, ascii_only = -1, 0, shape.isascii()
-            for start, end in spans:
+            for start, end in [(0, 1)] if shape == "\n" else spans:
                 token = shape[start:end]
                 traits = (known.get(token) or self._learn_token(token)) + (start != last)
                 if ascii_only:
-                    rows += [start, end, traits]
+                    rows.extend((start, end, traits))
                 else:
                     first = at + len(shape[max(last, 0) : start].encode())
                     at = first + len(token.encode())
-                    rows += [first, at, traits]
+                    rows.extend((first, at, traits))
                 last = end
-        self._shape_tokens.add(np.array(sizes), *np.array(rows, np.int64).reshape(-1, 3).T)
+            counts.append(len(rows) // 3)
+        self._shape_tokens.add(np.diff(counts), *np.array(rows).reshape(-1, 3).T)
 
     def _learn_token(self, token: str) -> int:
         if token[0] == HIDDEN:

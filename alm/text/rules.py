@@ -5,7 +5,7 @@ after reading ahead has bounded repeats, which keeps the time linear.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -16,6 +16,8 @@ from alm.text.classes import CLASSES
 from alm.text.roles import Abbreviations
 from alm.text.settings import TextSettings
 from alm.text.tokens import UNK
+
+Span = tuple[int, int]
 
 
 class Rule(NamedTuple):
@@ -89,7 +91,7 @@ class Splitter:
         self._good: tuple[str, ...] = ()
         odd = [word for word in settings.good_words if not word.isalpha()]
         split = zip(odd, self.split(odd), strict=True) if odd else ()
-        if good := tuple(word for word, spans in split if len(spans) > 1):
+        if good := tuple(word for word, spans in split if len(list(spans)) > 1):
             self._good = good
             self._rules.add("good word")
 
@@ -104,29 +106,23 @@ class Splitter:
         """The words of the rules' lists, which splitting may treat unlike other words."""
         return (*self.abbreviations, *lexicon.ELISIONS, *self._good)
 
-    def split(self, chunks: list[str]) -> list[list[tuple[int, int]]]:
+    def split(self, chunks: list[str]) -> Iterator[Iterator[Span]]:
         """The spans of each chunk's tokens."""
         matches = self._pattern(" ".join(chunks)).finditer
-        found = []
         for chunk in chunks:
-            spans = [match.span() for match in matches(chunk)]
-            found.append(self._with_stops(chunk, spans) if "." in chunk else spans)
-        return found
+            spans = (match.span() for match in matches(chunk))
+            yield self._with_stops(chunk, spans) if "." in chunk else spans
 
-    def _with_stops(self, chunk: str, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    def _with_stops(self, chunk: str, spans: Iterator[Span]) -> Iterator[Span]:
         """Give each abbreviation and initial its stop."""
-        joined = spans[:1]
-        for start, end in spans[1:]:
-            first, last = joined[-1]
-            if (
-                chunk[start:end] == "."
-                and last == start
-                and self.abbreviations.takes_stop(chunk[first:last])
-            ):
-                joined[-1] = first, end
-            else:
-                joined.append((start, end))
-        return joined
+        first, last = next(spans)
+        for start, end in spans:
+            touches = start == last and chunk[start:end] == "."
+            if not (touches and self.abbreviations.takes_stop(chunk[first:last])):
+                yield first, last
+                first = start
+            last = end
+        yield first, last
 
     def _pattern(self, text: str) -> "regex.Pattern[str]":
         self._rules.update(

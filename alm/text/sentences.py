@@ -31,7 +31,7 @@ RULES = (
     Rule("a pause follows", False, r"¦.*[,:]"),
     Rule("a ruler", True, r"=.*¦"),
     Rule("a stop that only opens", False, r"^[^.?…]*([(«]| \")[?…]\)?¦|^[^.?…]* …¦[^ ]+$"),
-    Rule("an item's number", False, r"^[$.?:] ?9\.¦"),
+    Rule("an item's number", False, r"^(\$|[^nNrR] ?\.) ?9\.¦"),
     Rule("a leading abbreviation", False, r"[lL]¦"),
     Rule("an English word that abbreviates", False, r"[nN]\.¦ ?9$|n\.¦ ?\(?[an]$"),
     Rule("a Russian word that abbreviates", False, rf"[rR]\.¦[ «\"]*[9AI{_SMALL}]$"),
@@ -50,7 +50,7 @@ RULES = (
 
 # A site up to the place in question: the word, its first ending, and what clings to that.
 _CLOSING = (
-    r"(?:. ?(?=[i9U].))?(?:[^.?…☺=]*+[.?…☺=]|[UlLTIO])"
+    r"(?:.(?: ?\.)? ?(?=[i9U].))?(?:[^.?…☺=]*+[.?…☺=]|[UlLTIO])"
     r"""(?:[.?…☺=*]| [.?=]| […☺]++(?!\w)| ?[)»]| ?["«]++(?=[),:.?])|["«]++(?=[ …-])| "(?= ))*+"""
 )
 _LONGEST_SITE = 200
@@ -72,7 +72,7 @@ _BASE = 32
 _FIRST_ABBREVIATION = _BASE + 2 * len(WORDS)
 _FIRST_ENDING_CODE = _FIRST_ABBREVIATION + 2 * len(ABBREVIATIONS)
 _FIRST_MARK = _FIRST_ENDING_CODE + 2 * len(ENDINGS)
-_INITIAL, _NUMBER, _UNIT = (_BASE // 2 + ROLES.index(role) for role in "i9U")
+_INITIAL, _NUMBER, _UNIT, _STOP = (_BASE // 2 + ROLES.index(role) for role in "i9U.")
 _SPELLED = {
     _BASE + 2 * index + spaced: " " * spaced + role
     for index, role in enumerate(ROLES)
@@ -127,9 +127,9 @@ def _find_sites(codes: Bytes, size: int, starts: Ints, ends: Ints) -> int:
         at += 1
         while codes[at] >= _FIRST_ENDING_CODE:
             at += 1
-        # What these mean depends on the token before.
+        # What these mean depends on the token before, and on whose stop that may be.
         if codes[start] >> 1 in (_INITIAL, _NUMBER, _UNIT):
-            start -= 1
+            start -= 2 if codes[start - 1] >> 1 == _STOP else 1
         starts[count], ends[count] = start, at + 1
         count += 1
     return count
