@@ -95,6 +95,10 @@ def test_senseless_options_are_refused(options, message):
         TextSettings.from_options(**options)
 
 
+def test_good_words_are_spelled_as_text_is_counted():
+    assert TextSettings.from_options(good_words=["don’t", "кoт"]).good_words == ("don't", "кот")
+
+
 def test_lists_are_read_as_people_save_them(tmp_path):
     path = tmp_path / "good.txt"
     path.write_bytes("\ufeffёж\r\n\r\n  T34 \r\nе\u0308ж".encode())

@@ -18,6 +18,7 @@ class Script:
     digest: str
     code: str | Callable[..., Any] | None = field(default=None, compare=False, repr=False)
     """What the user gave in this run: a file's text or a function."""
+    path: str = field(default="", compare=False, repr=False)
 
     @classmethod
     def of(cls, given: PathLike | Callable[..., Any]) -> "Script":
@@ -39,7 +40,9 @@ class Script:
             except (OSError, SyntaxError, UnicodeError) as error:
                 raise DataError(f"{given}: {getattr(error, 'strerror', None) or error}") from None
         digest = hashlib.sha256(text.strip().encode()).hexdigest()
-        return cls(name, digest, given if callable(given) else text)
+        if callable(given):
+            return cls(name, digest, given)
+        return cls(name, digest, text, str(Path(given).resolve()))
 
     def load(self) -> Callable[..., Any]:
         """The script's `run`, with its `init` called. Its failures become a DataError."""
@@ -56,9 +59,9 @@ class Script:
     def _execute(self) -> Callable[..., Any]:
         if not isinstance(self.code, str):
             raise DataError(f"the script {self.name} is needed and was not given")
-        scope: dict[str, Any] = {"__name__": Path(self.name).stem, "__file__": self.name}
+        scope: dict[str, Any] = {"__name__": Path(self.name).stem, "__file__": self.path}
         try:
-            exec(compile(self.code, self.name, "exec"), scope)
+            exec(compile(self.code, self.path, "exec"), scope)
             if "init" in scope:
                 scope["init"]()
         except (Exception, SystemExit) as error:

@@ -9,6 +9,7 @@ from alm.runtime.report import notice
 from alm.text.classes import CLASSES
 from alm.text.options import ALL_CLASSES, flag, parse_options
 from alm.text.scripts import Script
+from alm.text.spelling import Speller
 from alm.text.tokens import UNK
 
 _SCRIPTS = ("word_script", "class_script")
@@ -104,7 +105,13 @@ class TextSettings:
         for one, other in (("spell_classes", "unk_classes"), ("unk_classes", "spell_classes")):
             if one in values and other not in values:
                 values[other] = tuple(c for c in getattr(self, other) if c not in values[one])
-        return replace(self, **values)
+        wanted = replace(self, **values)
+        if "good_words" in values and wanted.mode != "pretokenized":
+            # They enter the model as listed, so they must be spelled as text is counted.
+            normal = Speller(wanted).normal
+            good = {normal(word) or word for word in wanted.good_words}
+            wanted = replace(wanted, good_words=tuple(sorted(good)))
+        return wanted
 
     def _checked(self) -> "TextSettings":
         for name in _SCRIPTS:
