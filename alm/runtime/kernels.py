@@ -32,15 +32,17 @@ _compilers: dict[Any, Callable[[], Any]] = {}
 
 
 class Kernel(Generic[P, R]):
-    def __init__(self, function: Callable[P, R]) -> None:
+    def __init__(self, function: Callable[P, R], measured: slice) -> None:
         self._function = function
+        self._measured = measured
         self._compiled: Callable[P, R] | None = None
         update_wrapper(self, function)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         global _budget
         if _budget > 0:
-            _budget -= max((a.size for a in args if isinstance(a, np.ndarray)), default=1)
+            arrays = [a for a in args[self._measured] if isinstance(a, np.ndarray)]
+            _budget -= max((array.size for array in arrays), default=1)
             if _budget > 0:
                 return self._function(*map(_view, args), **kwargs)
         if self._compiled is None:
@@ -50,7 +52,13 @@ class Kernel(Generic[P, R]):
 
 
 def kernel(function: Callable[P, R]) -> Kernel[P, R]:
-    return Kernel(function)
+    """A kernel whose work follows the size of its largest array."""
+    return Kernel(function, slice(None))
+
+
+def kernel_over(argument: int) -> Callable[[Callable[P, R]], Kernel[P, R]]:
+    """A kernel whose work follows the size of one argument, however large the others are."""
+    return lambda function: Kernel(function, slice(argument, argument + 1))
 
 
 def inline(function: Callable[P, R]) -> Callable[P, R]:

@@ -1,0 +1,115 @@
+"""Counting a stream of text of any length, a batch at a time."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from alm.ngrams.coding import CodedText
+from alm.ngrams.counting import count
+from alm.ngrams.counts import Counts
+from alm.runtime.arrays import Ints
+from alm.text.corpus import Block, packed
+from alm.text.encoders import make_encoder
+from alm.text.settings import TextSettings
+from alm.text.tokens import BOS_FORM, MARKERS
+
+# Occurrences of n-grams, over all orders, that one batch may hold.
+BATCH_NGRAMS = 1 << 27
+
+
+class BatchCounter:
+    """Counts blocks of text, and notes the size of each document on the way."""
+
+    def __init__(self, settings: TextSettings, order: int) -> None:
+        self.settings, self.order = settings, order
+        self._encoder = make_encoder(settings)
+        self._marks: list[Ints] = []
+        self._totals = np.zeros(2, np.int64)
+
+    def count(self, blocks: Iterable[Block]) -> Counts:
+        self._marks, self._totals = [], np.zeros(2, np.int64)
+        parts: list[Counts] = []
+        pieces: list[Counts] = []  # of a document that is spread over several batches
+        for counts, continues in self._batches(blocks):
+            if pieces and not continues:
+                _push(parts, _one_document(pieces))
+                pieces = []
+            _push(pieces if counts.documents[0] <= 1 else parts, counts)
+        if pieces:
+            parts.append(_one_document(pieces))
+        return Counts.total(parts)
+
+    def document_sizes(self) -> Ints:
+        """A row of (sentences, words) for each document of the last `count`."""
+        sizes = np.diff(np.vstack([*self._marks, self._totals]), axis=0)
+        sizes[:, 1] -= 2 * sizes[:, 0]
+        return sizes
+
+    def _batches(self, blocks: Iterable[Block]) -> Iterator[tuple[Counts, bool]]:
+        """Whole documents, or a piece of one; and whether it continues the batch before."""
+        held: list[Ints] = []
+        starts: list[Ints] = []
+        size, fresh = 0, True
+        for block in packed(blocks):
+            tokens = self._encoder.encode(block.text)
+            opened = tokens.lines[np.asarray(block.documents, np.int64)]
+            self._note_sizes(tokens.ids, opened)
+            held.append(tokens.ids)
+            starts.append(opened + size)
+            size += len(tokens.ids)
+            if size * self.order >= BATCH_NGRAMS:
+                yield from self._cut(held, np.concatenate(starts), fresh, more=True)
+                held, starts, size, fresh = [], [], 0, False
+        yield from self._cut(held, np.concatenate([[], *starts]).astype(int), fresh, more=False)
+
+    def _cut(
+        self, held: list[Ints], starts: Ints, fresh: bool, more: bool
+    ) -> Iterator[tuple[Counts, bool]]:
+        """Count apart the end of an earlier document, whole ones, and one that may go on."""
+        if fresh and not more:
+            yield self._count(held, starts, self._encoder.forms), False
+            return
+        ids = np.concatenate([np.zeros(0, np.int32), *held])
+        held.clear()
+        first = int(starts[0]) if len(starts) else len(ids)
+        last = int(starts[-1]) if len(starts) and more else len(ids)
+        yield self._count_used(ids[:first], starts[:0]), True
+        if len(starts):
+            yield self._count_used(ids[first:last], starts - first), False
+            yield self._count_used(ids[last:], starts[:0]), False
+
+    def _count_used(self, ids: Ints, starts: Ints) -> Counts:
+        used = np.zeros(len(self._encoder.forms), bool)
+        used[ids] = used[: len(MARKERS)] = True
+        forms = list(compress(self._encoder.forms, used.tolist()))
+        return self._count([(np.cumsum(used, dtype=np.int32) - 1)[ids]], starts, forms)
+
+    def _count(self, pieces: list[Ints], starts: Ints, forms: list[str]) -> Counts:
+        text = CodedText.of(forms, pieces, self.settings.keep_case, self.settings.good_words)
+        pieces.clear()
+        counts = count(text, self.order, np.append(0, starts))
+        return counts.without_empty(self.settings)
+
+    def _note_sizes(self, ids: Ints, opened: Ints) -> None:
+        openings = ids == BOS_FORM
+        if len(opened):
+            before = np.searchsorted(np.flatnonzero(openings), opened)
+            self._marks.append(np.column_stack([before, opened]) + self._totals)
+        self._totals += np.count_nonzero(openings), len(ids)
+
+
+def _push(parts: list[Counts], counts: Counts) -> None:
+    """Add to a stack whose parts at least halve in size, so that merging stays near linear."""
+    parts.append(counts)
+    while len(parts) > 1 and 2 * len(parts[-1].trie) > len(parts[-2].trie):
+        parts[-2:] = [Counts.total(parts[-2:])]
+
+
+def _one_document(pieces: list[Counts]) -> Counts:
+    if len(pieces) == 1 and pieces[0].documents[0] <= 1:
+        return pieces[0]
+    whole = Counts.total(pieces)
+    whole.counts[0] = min(whole.counts[0], 1)
+    return replace(whole, documents=np.minimum(whole.documents, 1))

@@ -1,0 +1,105 @@
+"""How the n-grams that are stored in lower case were written.
+
+A word's shape is LOWER, TITLE, UPPER or OPENING, or else its spelling itself (`iPhone`). The
+casing of an n-gram is one integer that means the same in every store: two bits of shape a word,
+the first word lowest; or, if some shape is a spelling, a negative hash of the shapes.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from alm.runtime.arrays import Bools, Ints, run_starts
+
+LOWER, TITLE, UPPER, OPENING = range(4)
+"""OPENING is TITLE on a sentence's first word, where it says little about the word."""
+Shape = int | str
+
+
+def spell(word: str, shape: Shape) -> str:
+    if isinstance(shape, str):
+        return shape
+    if shape == LOWER:
+        return word
+    if shape == UPPER:
+        return word.upper()
+    lead = 0 if word[0].isalpha() else next((i for i, c in enumerate(word) if c.isalpha()), 0)
+    return word[:lead] + word[lead:].capitalize()
+
+
+def shape_of(form: str, word: str) -> Shape:
+    for shape in (LOWER, TITLE, UPPER):
+        if spell(word, shape) == form:
+            return shape
+    return form
+
+
+def _none() -> Ints:
+    return np.zeros(0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Casings:
+    """The count of each casing but lower case, which has the rest of its n-gram's count."""
+
+    nodes: Ints = field(default_factory=_none)
+    """Ascending."""
+    codes: Ints = field(default_factory=_none)
+    counts: Ints = field(default_factory=_none)
+    mixed: Mapping[int, Sequence[Shape]] = field(default_factory=dict)
+    """The shapes behind each negative code."""
+
+    @classmethod
+    def total(cls, parts: Sequence["Casings"]) -> "Casings":
+        """The sum of casings on one trie, whose nodes may come in any order."""
+        nodes = np.concatenate([part.nodes for part in parts])
+        codes = np.concatenate([part.codes for part in parts])
+        counts = np.concatenate([part.counts for part in parts], dtype=np.int64)
+        order = np.argsort(nodes, kind="stable")
+        nodes = nodes[order]
+        # Few n-grams come more than once, and only those need sorting by code.
+        alone = run_starts(nodes)
+        alone[:-1] &= alone[1:]
+        shared = order[~alone]
+        order[~alone] = shared[np.lexsort((codes[shared], nodes[~alone]))]
+        codes = codes[order]
+        starts = np.flatnonzero(run_starts(nodes) | run_starts(codes))
+        mixed = {code: shapes for part in parts for code, shapes in part.mixed.items()}
+        sums = np.add.reduceat(counts[order], starts)
+        return cls(nodes[starts], codes[starts], sums, mixed).select(sums != 0)
+
+    def select(self, entries: Bools | slice) -> "Casings":
+        return Casings(self.nodes[entries], self.codes[entries], self.counts[entries], self.mixed)
+
+    def within(self, nodes: slice) -> "Casings":
+        bounds = np.array([nodes.start, nodes.stop], self.nodes.dtype)
+        return self.select(slice(*np.searchsorted(self.nodes, bounds)))
+
+    def moved(self, nodes: Ints, weight: int = 1) -> "Casings":
+        """With node i renamed `nodes[i]`, and the counts multiplied."""
+        counts = self.counts if weight == 1 else self.counts.astype(np.int64) * weight
+        return Casings(nodes[self.nodes], self.codes, counts, self.mixed)
+
+    def shapes(self, code: int, n: int) -> Sequence[Shape]:
+        return self.mixed[code] if code < 0 else [code >> 2 * i & 3 for i in range(n)]
+
+    def best_spellings(self, words: Sequence[str], counts: Ints) -> list[str]:
+        """Each word's top-ranked spelling, given each word's count.
+
+        Ranks follow the counts outside sentence openings; then lower case; then code point order.
+        """
+        own = self.within(slice(1, len(words) + 1))
+        numbers = own.nodes - 1
+        lower = counts.astype(np.int64)
+        np.subtract.at(lower, numbers, own.counts)
+        evidence = np.where(own.codes == OPENING, 0, own.counts)
+        most = lower.copy()
+        np.maximum.at(most, numbers, evidence)
+        best = (evidence == most[numbers]) & ((evidence > lower[numbers]) | (most[numbers] == 0))
+        spellings = list(words)
+        for number, code in zip(numbers[best].tolist(), own.codes[best].tolist(), strict=True):
+            word, rival = words[number], spellings[number]
+            spelling = spell(word, self.mixed[code][0] if code < 0 else code)
+            spellings[number] = spelling if rival == word else min(spelling, rival)
+        return spellings

@@ -1,0 +1,114 @@
+"""Counts on a trie, and their arithmetic."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain, compress
+
+import numpy as np
+
+from alm.ngrams.casings import Casings
+from alm.ngrams.trie import Trie, assemble, unite
+from alm.ngrams.vocabulary import Vocabulary, permanent_words
+from alm.runtime.arrays import Bools, Ints, offsets_of
+from alm.runtime.errors import DataError
+from alm.text.settings import TextSettings
+
+MAX_COUNT = 1 << 60
+
+
+def check_total(total: float) -> None:
+    if total > MAX_COUNT:
+        raise DataError(f"the counts would add up to more than the limit of {MAX_COUNT:,}")
+
+
+def narrowed(values: Ints) -> Ints:
+    """As int32 if they fit, which halves the memory of nearly every model."""
+    fits = not len(values) or max(values.max(), -values.min()) < 1 << 31
+    return values.astype(np.int32, copy=False) if fits else values
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """N-grams with every prefix and suffix. Only a word may have the count 0.
+
+    A difference of counts, on its way into a store, may also hold negative numbers and zeros.
+    """
+
+    vocabulary: Vocabulary
+    trie: Trie
+    counts: Ints
+    """For each node; the root holds the number of documents."""
+    documents: Ints
+    """For each node, the number of documents that hold it."""
+    casings: Casings = field(default_factory=Casings)
+
+    @classmethod
+    def empty(cls, order: int, words: Sequence[str] = ()) -> "Counts":
+        vocabulary, none = Vocabulary.of(words), np.zeros(0, np.int32)
+        trie, _ = assemble(len(vocabulary), [(none, none)] * order)
+        return cls(vocabulary, trie, np.zeros(len(trie), np.int32), np.zeros(len(trie), np.int32))
+
+    @classmethod
+    def total(cls, parts: Sequence["Counts"], weights: Sequence[int] | None = None) -> "Counts":
+        """The weighted sum. A negative weight subtracts, and n-grams that reach 0 stay."""
+        weights = weights or [1] * len(parts)
+        if list(weights) == [1]:
+            return parts[0]
+        check_total(sum(p.mass * abs(w) for p, w in zip(parts, weights, strict=True)))
+        vocabulary = Vocabulary.of(chain.from_iterable(part.vocabulary.words for part in parts))
+        numbers = [vocabulary.find(part.vocabulary.words) for part in parts]
+        trie, nodes = unite(len(vocabulary), [part.trie for part in parts], numbers)
+        terms = list(zip(parts, nodes, weights, strict=True))
+
+        def summed(column: str) -> Ints:
+            sums = np.zeros(len(trie), np.int64)
+            for part, places, weight in terms:
+                np.add.at(sums, places, np.multiply(getattr(part, column), weight, dtype=np.int64))
+            return narrowed(sums)
+
+        casings = Casings.total([part.casings.moved(places, w) for part, places, w in terms])
+        return cls(vocabulary, trie, summed("counts"), summed("documents"), casings)
+
+    @property
+    def order(self) -> int:
+        return self.trie.order
+
+    @property
+    def word_counts(self) -> Ints:
+        return self.counts[self.trie.level(1)]
+
+    @property
+    def sentences(self) -> int:
+        return int(self.word_counts[self.vocabulary.bos])
+
+    @property
+    def mass(self) -> float:
+        """The sum of the words' counts, which bounds any sum within one order."""
+        return float(np.abs(self.word_counts).sum(dtype=np.float64))
+
+    def spellings(self) -> list[str]:
+        """Each word's top-ranked spelling."""
+        return self.casings.best_spellings(self.vocabulary.words, self.word_counts)
+
+    def truncated(self, order: int) -> "Counts":
+        if order == self.order:
+            return self
+        trie = self.trie.truncated(order)
+        kept = slice(0, len(trie))
+        columns = self.counts[kept], self.documents[kept], self.casings.within(kept)
+        return Counts(self.vocabulary, trie, *columns)
+
+    def select(self, keep: Bools) -> "Counts":
+        """The marked nodes, as for `Trie.select`; the markers must be among them."""
+        if keep.all():
+            return self
+        words = list(compress(self.vocabulary.words, keep[self.trie.level(1)].tolist()))
+        casings = self.casings.select(keep[self.casings.nodes]).moved(offsets_of(keep))
+        columns = self.counts[keep], self.documents[keep], casings
+        return Counts(Vocabulary(words), self.trie.select(keep), *columns)
+
+    def without_empty(self, settings: TextSettings) -> "Counts":
+        """Without the n-grams of count 0, but for the words that every such model holds."""
+        keep = self.counts != 0
+        keep[0] = keep[self.vocabulary.find(permanent_words(settings)) + 1] = True
+        return self.select(keep)
