@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from alm.runtime.arrays import Ints
 from alm.text.corpus import Block, packed
 from alm.text.encoders import make_encoder
 from alm.text.settings import TextSettings
-from alm.text.tokens import BOS_FORM, MARKERS
+from alm.text.tokens import BOS_FORM, Tokens
 
 # Occurrences of n-grams, over all orders, that one batch may hold.
 BATCH_NGRAMS = 1 << 27
@@ -81,10 +80,8 @@ class BatchCounter:
             yield self._count_used(ids[last:], starts[:0]), False
 
     def _count_used(self, ids: Ints, starts: Ints) -> Counts:
-        used = np.zeros(len(self._encoder.forms), bool)
-        used[ids] = used[: len(MARKERS)] = True
-        forms = list(compress(self._encoder.forms, used.tolist()))
-        return self._count([(np.cumsum(used, dtype=np.int32) - 1)[ids]], starts, forms)
+        used = Tokens(self._encoder.forms, ids, np.array([0, len(ids)])).compacted()
+        return self._count([used.ids], starts, used.forms)
 
     def _count(self, pieces: list[Ints], starts: Ints, forms: list[str]) -> Counts:
         text = CodedText.of(forms, pieces, self.settings.keep_case, self.settings.good_words)

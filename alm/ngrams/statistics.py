@@ -21,6 +21,7 @@ class Statistics:
 
     vocabulary: Vocabulary
     trie: Trie
+    preceders: Ints
     adjusted: Ints
     counts_of_counts: Ints
     """`[n, r]`: how many n-grams of order n in the whole model have the adjusted count r."""
@@ -30,12 +31,12 @@ class Statistics:
     """For a part, what `followers` would give for each of its contexts in the whole model."""
 
     @classmethod
-    def of(cls, counts: Counts, preceders: Ints | None = None) -> "Statistics":
+    def of(cls, counts: Counts) -> "Statistics":
         trie, vocabulary = counts.trie, counts.vocabulary
-        preceders = count_preceders(trie) if preceders is None else preceders
+        preceders = count_preceders(trie)
         adjusted = adjust(trie, vocabulary.bos, counts.counts, preceders)
         tallies = count_counts(trie, vocabulary.bos, adjusted)
-        return cls(vocabulary, trie, adjusted, tallies, len(vocabulary))
+        return cls(vocabulary, trie, preceders, adjusted, tallies, len(vocabulary))
 
     def followers(self, start: int, stop: int) -> Ints:
         if self.stored_followers is not None:

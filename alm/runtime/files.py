@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import BinaryIO, Literal
 
@@ -13,6 +13,7 @@ PathLike = str | os.PathLike[str]
 STANDARD_STREAM = "-"
 Compression = Literal["gz", "xz", "bz2", "zst"]
 _COMPRESSIONS: dict[str, Compression] = {".gz": "gz", ".xz": "xz", ".bz2": "bz2", ".zst": "zst"}
+_NAMELESS = getattr(os, "O_TMPFILE", 0) | os.O_RDWR
 
 
 def extension(path: PathLike) -> str:
@@ -23,8 +24,8 @@ def extension(path: PathLike) -> str:
     return path.suffix.lower().removeprefix(".")
 
 
-def is_compressed(path: PathLike) -> bool:
-    return Path(path).suffix.lower() in _COMPRESSIONS
+def compression(path: PathLike) -> Compression | None:
+    return _COMPRESSIONS.get(Path(path).suffix.lower())
 
 
 def display_name(path: PathLike) -> str:
@@ -55,20 +56,67 @@ def read_chunks(
         raise DataError(f"{display_name(path)}: {reason}") from error
 
 
-@contextmanager
-def scratch_beside(path: PathLike) -> Iterator[Path]:
-    """A new, empty file in the folder of `path`, deleted afterwards unless it was renamed.
+class Draft:
+    """A file that gets its name only once it is complete."""
 
-    A failure of the system in the meantime is reported as a failure to write `path`.
-    """
-    target = Path(path).resolve()
-    scratch = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
-    try:
-        scratch.touch(exist_ok=False)
+    def __init__(self, path: PathLike) -> None:
+        self._target = Path(path).resolve()
+        self._scratch = self._target.with_name(f".alm-{os.urandom(6).hex()}.tmp")
+        self._proc: int | None = None
         try:
-            yield scratch
+            # Linux can keep a file nameless, so that not even a killed process leaves it behind.
+            self._proc = os.open("/proc/self/fd", os.O_RDONLY)
+            self.stream = os.fdopen(os.open(self._target.parent, _NAMELESS, 0o666), "r+b")
+        except OSError:
+            self._close_proc()
+            self.stream = self._scratch.open("x+b")
+
+    def replace(self) -> None:
+        self._finish()
+        if self._target.exists():
+            self._scratch.chmod(self._target.stat().st_mode)
+        self._scratch.replace(self._target)
+
+    def claim(self) -> bool:
+        """Take the name, durably, unless another file has it by now."""
+        self.stream.flush()
+        os.fsync(self.stream.fileno())
+        self._finish()
+        try:
+            os.link(self._scratch, self._target)
+        except OSError:  # the name is taken, or the file system has no hard links
+            if self._target.exists() and self._target.stat().st_size:
+                return False
+            self._scratch.replace(self._target)
+        return True
+
+    def discard(self) -> None:
+        with suppress(OSError):
+            self.stream.close()
+        self._close_proc()
+        self._scratch.unlink(missing_ok=True)
+
+    def _finish(self) -> None:
+        self.stream.flush()
+        if self._proc is not None:
+            os.link(str(self.stream.fileno()), self._scratch, src_dir_fd=self._proc)
+        self.stream.close()
+
+    def _close_proc(self) -> None:
+        if self._proc is not None:
+            os.close(self._proc)
+        self._proc = None
+
+
+@contextmanager
+def drafting(path: PathLike) -> Iterator[Draft]:
+    """A draft of `path`. A failure of the system meanwhile is reported as one to write it."""
+    try:
+        draft = Draft(path)
+        try:
+            yield draft
         finally:
-            scratch.unlink(missing_ok=True)
+            draft.discard()
     except OSError as error:
         raise DataError(f"cannot write {path}: {error.strerror or error}") from error
 
@@ -84,12 +132,12 @@ def writing(path: PathLike) -> Iterator[BinaryIO]:
         with Path(path).open("wb") as stream:
             yield stream
     else:
-        from xopen import xopen
+        with drafting(path) as draft:
+            if compression(path):
+                from xopen import xopen
 
-        compression = _COMPRESSIONS.get(Path(path).suffix.lower())
-        with scratch_beside(path) as scratch:
-            with xopen(scratch, "wb", threads=0, format=compression) as packed:
-                yield packed
-            if Path(path).exists():
-                scratch.chmod(Path(path).stat().st_mode)
-            scratch.replace(Path(path).resolve())
+                with xopen(draft.stream, "wb", threads=0, format=compression(path)) as packed:
+                    yield packed
+            else:
+                yield draft.stream
+            draft.replace()

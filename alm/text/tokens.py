@@ -1,7 +1,10 @@
 """Text as numbers: what every text mode produces, and every counter and scorer takes."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Protocol
+
+import numpy as np
 
 from alm.runtime.arrays import Ints
 
@@ -23,6 +26,13 @@ class Tokens:
     """int32: each token's index in `forms`."""
     lines: Ints
     """Input line i became `ids[lines[i] : lines[i + 1]]`, which may be empty."""
+
+    def compacted(self) -> "Tokens":
+        """With only the markers and the forms in use."""
+        used = np.zeros(len(self.forms), bool)
+        used[self.ids] = used[: len(MARKERS)] = True
+        forms = list(compress(self.forms, used.tolist()))
+        return Tokens(forms, (np.cumsum(used, dtype=np.int32) - 1)[self.ids], self.lines)
 
 
 class Encoder(Protocol):

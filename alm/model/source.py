@@ -1,0 +1,43 @@
+"""What every form of model offers, whether it lies in a store, in a file or in memory."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any
+
+from alm.ngrams.counts import Counts
+from alm.text.settings import TextSettings
+from alm.text.tokens import Tokens
+
+if TYPE_CHECKING:
+    from alm.model.backoff import BackoffModel
+
+
+class ModelSource(ABC):
+    """One unchanging state of a model. Queries ask it for a part, exports for the whole."""
+
+    settings: TextSettings
+    order: int
+
+    @abstractmethod
+    def whole(self) -> "BackoffModel": ...
+
+    def part(self, tokens: Tokens) -> "BackoffModel":
+        """A model that scores these tokens as the whole does, and may know nothing else."""
+        return self.whole()
+
+    def counts(self) -> Counts | None:
+        """All the counts, or None for a model of fixed probabilities."""
+        return None
+
+    def spell(self, words: Sequence[str]) -> list[str]:
+        """Each word as the model's ARPA file spells it; `<unk>` if the model lacks it."""
+        model = self.whole()
+        return [model.spellings[number] for number in model.numbers(words).tolist()]
+
+    def describe(self) -> dict[str, Any]:
+        """Facts for `info`."""
+        return {"order": self.order, "ngrams": self.whole().trie.sizes}
+
+    def snapshot(self) -> AbstractContextManager["ModelSource"]:
+        return nullcontext(self)

@@ -1,0 +1,114 @@
+"""Writing a new store from arrays: the small tables through SQLite, the n-gram rows as pages."""
+
+import sqlite3
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from alm.model.backoff import BackoffModel
+from alm.ngrams.counts import Counts
+from alm.ngrams.statistics import Statistics, count_counts
+from alm.ngrams.trie import Trie
+from alm.ngrams.vocabulary import Vocabulary
+from alm.runtime.arrays import Ints
+from alm.runtime.threads import blocks
+from alm.store import casing_rows, header, ledger, rows, schema, words
+from alm.store.levels import keys_of
+from alm.store.pages import PageWriter
+from alm.store.probabilities import to_fixed
+
+_ROWS = 1 << 15
+Columns = Callable[[int, int, int], list[Ints]]
+"""Gives the columns after the key for the nodes `start:stop` of order n."""
+
+
+def write_counts(
+    stream: BinaryIO,
+    counts: Counts,
+    statistics: Statistics,
+    settings: Mapping[str, Any],
+    entries: Sequence[ledger.Entry],
+) -> None:
+    trie, vocabulary = counts.trie, counts.vocabulary
+
+    def columns(n: int, start: int, stop: int) -> list[Ints]:
+        span = slice(start, stop)
+        casing = casing_rows.casing_column(counts.casings, counts.counts, span)
+        own = [counts.counts[span], counts.documents[span], casing]
+        if n == trie.order:
+            return own
+        node = np.arange(start, stop) - trie.starts[n]
+        return [*own, node, statistics.preceders[span], *statistics.followers(start, stop).T]
+
+    with _small_tables(stream, "counts", vocabulary, trie, settings, columns) as connection:
+        numbers = np.arange(len(vocabulary))
+        words.note_capitals(connection, vocabulary.words, numbers, counts.casings)
+        casing_rows.add_mixed(connection, counts.casings.mixed)
+        for n in range(1, trie.order + 1):
+            ranked = casing_rows.ranked_entries(counts.casings, counts.counts, trie.level(n))
+            contexts = trie.parents_of(ranked.nodes) - trie.starts[n - 1]
+            keys = keys_of(contexts, trie.words[ranked.nodes])
+            rows.put(connection, f"casings_{n}", [keys, ranked.codes, ranked.counts])
+        raw = count_counts(trie, vocabulary.bos, counts.counts)
+        header.add_counts_of_counts(connection, raw, statistics.counts_of_counts)
+        ledger.add_entries(connection, entries)
+
+
+def write_probabilities(stream: BinaryIO, model: BackoffModel) -> None:
+    trie, vocabulary, settings = model.trie, model.vocabulary, model.settings.to_json()
+
+    def columns(n: int, start: int, stop: int) -> list[Ints]:
+        logprobs = to_fixed(model.logprobs[start:stop])
+        if n == trie.order:
+            return [logprobs]
+        node = np.arange(start, stop) - trie.starts[n]
+        return [logprobs, node, to_fixed(model.backoffs[start:stop])]
+
+    with _small_tables(stream, "probabilities", vocabulary, trie, settings, columns) as connection:
+        differing = [i for i, word in enumerate(vocabulary.words) if word != model.spellings[i]]
+        spellings = [model.spellings[i] for i in differing]
+        words.set_spellings(connection, "title", np.array(differing), spellings)
+
+
+@contextmanager
+def _small_tables(
+    stream: BinaryIO,
+    kind: schema.Kind,
+    vocabulary: Vocabulary,
+    trie: Trie,
+    settings: Mapping[str, Any],
+    columns: Columns,
+) -> Iterator[sqlite3.Connection]:
+    """A database in memory, for the caller to add to. It is then written out, with the rows."""
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
+        schema.create(connection, kind, trie.order)
+        connection.execute("BEGIN")
+        header.write_settings(connection, {**settings, "kind": kind, "order": trie.order})
+        words.add_words(connection, vocabulary.words)
+        for n, size in enumerate(trie.sizes, 1):
+            header.grow_order(connection, n, size, size)
+        yield connection
+        connection.execute("COMMIT")
+        roots = dict(connection.execute("SELECT name, rootpage FROM sqlite_master"))
+        pages = PageWriter(stream, connection.serialize())
+
+    def level_rows(n: int, start: int, stop: int) -> Sequence[Ints]:
+        keyed = [_keys(trie, n, start, stop), *columns(n, start, stop)]
+        # A word that is only listed has no count, and so no row.
+        return [c[keyed[1] > 0] for c in keyed] if kind == "counts" and n == 1 else keyed
+
+    for n in range(trie.order + 1):
+        spans = blocks(trie.starts[n], trie.starts[n + 1], _ROWS)
+        pages.fill(roots[f"{kind}_{n}"], spans, partial(level_rows, n))
+
+
+def _keys(trie: Trie, n: int, start: int, stop: int) -> Ints:
+    """In a new store, an n-gram's node is its place within its order."""
+    if not n:
+        return np.zeros(1, np.int64)
+    low, high = trie.parents_of(np.array([start, stop - 1])).tolist()
+    nodes = trie.spread(np.arange(low, high + 1, dtype=np.int32) - trie.starts[n - 1], low, high + 1)
+    return keys_of(nodes[start - trie.first[low] : stop - trie.first[low]], trie.words[start:stop])

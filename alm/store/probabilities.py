@@ -1,0 +1,45 @@
+"""A store of fixed probabilities as a model."""
+
+import numpy as np
+
+from alm.model.backoff import BackoffModel
+from alm.ngrams.trie import Trie
+from alm.ngrams.vocabulary import Vocabulary
+from alm.runtime.arrays import Floats, Ints
+from alm.store.levels import Stored, load
+from alm.store.source import StoreSource
+from alm.store.words import read_words
+from alm.text.tokens import Tokens
+
+_UNIT, _ZERO = 1e7, -99
+_COLUMNS = ("logprob", "backoff")
+
+
+def to_fixed(logs: Floats) -> Ints:
+    fixed: Ints = np.rint(np.maximum(logs.astype(np.float64), _ZERO) * _UNIT).astype(np.int64)
+    return fixed
+
+
+def from_fixed(fixed: Ints) -> Floats:
+    return np.where(fixed <= _ZERO * _UNIT, -np.inf, fixed / _UNIT).astype(np.float32)
+
+
+class ProbabilityStore(StoreSource):
+    kind = "probabilities"
+
+    def _read_whole(self) -> BackoffModel:
+        vocabulary, numbers = read_words(self.connection)
+        trie, stored = load(self.connection, self.kind, self.order, numbers, _COLUMNS)
+        spelled = dict(self.connection.execute("SELECT word, title FROM words WHERE title NOTNULL"))
+        return self._model(vocabulary, trie, stored, [spelled.get(w, w) for w in vocabulary.words])
+
+    def _read_part(self, tokens: Tokens) -> BackoffModel:
+        part = self.touched(tokens, _COLUMNS)
+        return self._model(part.vocabulary, part.trie, part.stored, part.vocabulary.words)
+
+    def _model(
+        self, vocabulary: Vocabulary, trie: Trie, stored: Stored, spellings: list[str]
+    ) -> BackoffModel:
+        logprobs = from_fixed(stored.columns["logprob"])
+        backoffs = from_fixed(stored.columns["backoff"][: trie.contexts])
+        return BackoffModel(vocabulary, trie, logprobs, backoffs, spellings, self.settings)

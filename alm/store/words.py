@@ -1,0 +1,84 @@
+"""The `words` table."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from alm.ngrams.casings import OPENING, TITLE, UPPER, Casings, spell
+from alm.ngrams.vocabulary import Vocabulary, check_word_count, word_id
+from alm.runtime.arrays import Ints
+from alm.runtime.errors import DataError
+from alm.runtime.threads import blocks
+
+
+def as_json(values: Sequence[Any]) -> str:
+    return json.dumps(values, ensure_ascii=False, separators=(",", ":"))
+
+
+def find_words(connection: sqlite3.Connection, words: Sequence[str]) -> Ints:
+    """Each word's number in the store, or -1."""
+    query = """SELECT json_group_array(j.key), json_group_array(w.number)
+        FROM json_each(?) AS j CROSS JOIN words AS w ON w.word = j.value"""
+    numbers = np.full(len(words), -1)
+    for start, stop in blocks(0, len(words)):
+        places, found = connection.execute(query, [as_json(words[start:stop])]).fetchone()
+        numbers[start:stop][json.loads(places)] = json.loads(found)
+    return numbers
+
+
+def read_words(connection: sqlite3.Connection) -> tuple[Vocabulary, Ints]:
+    """The vocabulary, and the store's number of each of its words."""
+    query = "SELECT json_group_array(word), json_group_array(number) FROM words"
+    words, numbers = map(json.loads, connection.execute(query).fetchone())
+    order = sorted(range(len(words)), key=words.__getitem__)
+    return Vocabulary([words[i] for i in order]), np.array(numbers)[order]
+
+
+def add_words(connection: sqlite3.Connection, words: Sequence[str]) -> Ints:
+    """Insert words that the store lacks. Returns their numbers."""
+    [(base,)] = connection.execute("SELECT coalesce(max(number) + 1, 0) FROM words")
+    check_word_count(base + len(words))
+    # A word never holds a space, so one string carries both its id and itself.
+    statement = """INSERT INTO words (number, id, word)
+        SELECT ? + key, CAST(value AS INTEGER), substr(value, instr(value, ' ') + 1)
+        FROM json_each(?)"""
+    for start, stop in blocks(0, len(words)):
+        pairs = [f"{word_id(word)} {word}" for word in words[start:stop]]
+        try:
+            connection.execute(statement, [base + start, as_json(pairs)])
+        except sqlite3.IntegrityError:
+            _refuse_collision(connection, words[start:stop])
+            raise
+    return np.arange(base, base + len(words))
+
+
+def set_spellings(
+    connection: sqlite3.Connection, column: str, numbers: Ints, spellings: Sequence[str]
+) -> None:
+    statement = f"UPDATE words SET {column} = ?1 WHERE number = ?2 AND {column} IS NOT ?1"
+    connection.executemany(statement, zip(spellings, numbers.tolist(), strict=True))
+
+
+def note_capitals(
+    connection: sqlite3.Connection, words: Sequence[str], numbers: Ints, casings: Casings
+) -> None:
+    """Spell out, for the views, the words that were seen with capitals."""
+    own = casings.within(slice(1, len(words) + 1))
+    for column, shapes in (("title", (TITLE, OPENING)), ("upper", (UPPER,))):
+        seen = np.zeros(len(words), bool)
+        seen[own.nodes[np.isin(own.codes, shapes)] - 1] = True
+        spellings = [spell(word, shapes[0]) for word in compress(words, seen.tolist())]
+        set_spellings(connection, column, numbers[seen], spellings)
+
+
+def _refuse_collision(connection: sqlite3.Connection, words: Sequence[str]) -> None:
+    owners: dict[int, str] = {}
+    for word in words:
+        stored = connection.execute("SELECT word FROM words WHERE id = ?", [word_id(word)])
+        (owner,) = stored.fetchone() or (owners.setdefault(word_id(word), word),)
+        if owner != word:
+            raise DataError(f"the words {owner!r} and {word!r} have the same id; respell one")
