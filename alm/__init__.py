@@ -1,1 +1,33 @@
 """N-gram language models from raw text, kept in one SQLite file."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from alm.runtime.errors import AlmError as AlmError
+from alm.runtime.errors import DataError as DataError
+from alm.runtime.errors import SkippedError as SkippedError
+from alm.runtime.errors import UsageError as UsageError
+
+if TYPE_CHECKING:
+    from alm.api.model import Model as Model
+    from alm.api.model import open as open
+    from alm.api.training import forget as forget
+    from alm.api.training import train as train
+
+# The module of each public name. It is imported on first use, which keeps start-up short.
+_HOMES = {
+    "Model": "model",
+    "open": "model",
+    "train": "training",
+    "forget": "training",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'alm' has no attribute {name!r}")
+    return getattr(import_module(f"alm.api.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]

@@ -5,11 +5,12 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from alm.runtime.errors import AlmError, UsageError
+from alm.runtime.errors import AlmError, SkippedError, UsageError
 
 # Each command's module. Only the one in use is imported, which keeps start-up short.
 COMMANDS = {
     "train": "train",
+    "forget": "train",
     "export": "export",
     "ppl": "ppl",
     "info": "inspect",
@@ -32,6 +33,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
             build_app(names)(list(arguments), prog_name="alm")
         except SystemExit as stop:
             return int(stop.code or 0)
+        except SkippedError as error:
+            for reason in error.reasons:
+                terminal.complain(reason)
+            return 1
         except AlmError as error:
             terminal.complain(str(error))
             return 2 if isinstance(error, UsageError) else 1

@@ -1,8 +1,13 @@
 """Arguments and options that many commands take."""
 
-from typing import Annotated
+import sys
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from alm.runtime.errors import UsageError
+from alm.runtime.files import STANDARD_STREAM
+from alm.text.corpus import Reading, Source, find_sources
 
 ModelArgument = Annotated[
     str, Argument(metavar="MODEL", help="A store (.db), an ARPA file or a container (.alm).")
@@ -28,3 +33,21 @@ def reading_options(
     ] = None,
 ) -> None:
     """The fields of `Reading`."""
+
+
+def paths_or_input(paths: list[str] | None) -> list[str]:
+    if not paths and sys.stdin.isatty():
+        raise UsageError("no text was given; name a file, or - to type it")
+    return paths or [STANDARD_STREAM]
+
+
+def text_sources(
+    paths: list[str] | None, text: str | None, options: dict[str, Any]
+) -> list[Source]:
+    """What TEXT and --text name. The reading options are taken out of `options`."""
+    reading = Reading.take(options)
+    if text is None:
+        return find_sources(paths_or_input(paths), reading)
+    if paths:
+        raise UsageError("give files or --text, not both")
+    return [Source.of_text(text)]

@@ -12,9 +12,8 @@ from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary, fold
 from alm.runtime.arrays import Array, Floats, Ints
 from alm.runtime.kernels import kernel_over
-from alm.runtime.report import notice
 from alm.runtime.threads import blocks, for_blocks
-from alm.smoothing.estimate import estimate, fallback_notice
+from alm.smoothing.estimate import estimate, tell_of_fallback
 from alm.text.settings import TextSettings
 from alm.text.tokens import Tokens
 
@@ -44,8 +43,7 @@ class BackoffModel(ModelSource):
         cls, counts: Counts, settings: TextSettings, statistics: Statistics | None = None
     ) -> "BackoffModel":
         statistics = statistics or Statistics.of(counts)
-        if message := fallback_notice(statistics.counts_of_counts):
-            notice(message)
+        tell_of_fallback(statistics.counts_of_counts)
         logprobs, backoffs = estimate(statistics)
         return cls(counts.vocabulary, counts.trie, logprobs, backoffs, counts.spellings(), settings)
 

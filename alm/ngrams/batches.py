@@ -94,7 +94,7 @@ class BatchCounter:
         if len(opened):
             before = np.searchsorted(np.flatnonzero(openings), opened)
             self._marks.append(np.column_stack([before, opened]) + self._totals)
-        self._totals += np.count_nonzero(openings), len(ids)
+        self._totals += np.array([np.count_nonzero(openings), len(ids)])
 
 
 def _push(parts: list[Counts], counts: Counts) -> None:

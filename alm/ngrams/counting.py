@@ -4,7 +4,7 @@ The tokens' places are grouped by word once. Each share of the vocabulary is the
 own, an order at a time, by sorting keys of the form (n-gram so far, next word, place).
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -144,8 +144,9 @@ def _joined(text: CodedText, levels: list[_Level], sizes: list[int], document_co
     words, counts = np.empty(nodes[-1], np.int32), np.empty(nodes[-1], np.int32)
     documents, fans = np.empty(nodes[-1], np.int32), np.empty(contexts[-1], np.int32)
     words[0], counts[0], documents[0], fans[0] = 0, document_count, document_count, sizes[0]
-    mixed: dict[int, list[Shape]] = {}
-    casings = Casings(*(np.empty(entries[-1], t) for t in (np.int32, np.int64, np.int32)), mixed)
+    mixed: dict[int, Sequence[Shape]] = {}
+    narrow, wide = np.empty((2, entries[-1]), np.int32), np.empty(entries[-1], np.int64)
+    casings = Casings(narrow[0], wide, narrow[1], mixed)
 
     def drained() -> Iterator[tuple[int, _Level]]:
         while levels:
@@ -160,7 +161,7 @@ def _joined(text: CodedText, levels: list[_Level], sizes: list[int], document_co
         if level.casings:
             casings.nodes[cased] = level.casings.nodes + span.start
             casings.codes[cased], casings.counts[cased] = level.casings.codes, level.casings.counts
-            mixed.update(level.casings.mixed)  # type: ignore[arg-type]
+            mixed.update(level.casings.mixed)
 
     list(parallel_map(place, drained()))
     return Counts(text.vocabulary, Trie.of_levels(words, fans, sizes), counts, documents, casings)

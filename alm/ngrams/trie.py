@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -167,7 +168,7 @@ def assemble(word_count: int, levels: Iterable[tuple[Ints, Ints]]) -> tuple[Trie
         if not nodes:
             nodes.append((last_words + 1).astype(np.int32))
             continue
-        keys = (nodes[-1][parents] - start).astype(np.int64) << WORD_BITS | last_words
+        keys: Ints = (nodes[-1][parents] - start).astype(np.int64) << WORD_BITS | last_words
         keys, places = _distinct(keys)
         fans.append(np.bincount(keys >> WORD_BITS, minlength=len(words[-1])))
         start += len(words[-1])
@@ -206,8 +207,8 @@ def _distinct(keys: Ints) -> tuple[Ints, Ints]:
     """The sorted distinct keys, and each key's place among them."""
     descents = np.count_nonzero(keys[1:] < keys[:-1])
     # The stable sort merges runs, which is all that the union of a few tries needs.
-    kind = "stable" if 8 * descents < len(keys) else None
-    order = np.argsort(keys, kind=kind) if descents else slice(None)  # type: ignore[call-overload]
+    kind: Literal["stable"] | None = "stable" if 8 * descents < len(keys) else None
+    order = np.argsort(keys, kind=kind) if descents else slice(None)
     keys = keys[order]
     starts = run_starts(keys)
     places = np.empty(len(keys), np.int32)

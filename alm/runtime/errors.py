@@ -11,3 +11,11 @@ class DataError(AlmError):
 
 class UsageError(AlmError, ValueError):
     """The arguments make no sense together. The command line exits with 2."""
+
+
+class SkippedError(DataError):
+    """Some inputs were left out for the user to decide about. The others are in the store."""
+
+    def __init__(self, *reasons: str) -> None:
+        super().__init__("; ".join(reasons))
+        self.reasons = reasons

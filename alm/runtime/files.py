@@ -77,10 +77,13 @@ class Draft:
             self._scratch.chmod(self._target.stat().st_mode)
         self._scratch.replace(self._target)
 
-    def claim(self) -> bool:
-        """Take the name, durably, unless another file has it by now."""
+    def sync(self) -> None:
         self.stream.flush()
         os.fsync(self.stream.fileno())
+
+    def claim(self) -> bool:
+        """Take the name, durably, unless another file has it by now."""
+        self.sync()
         self._finish()
         try:
             os.link(self._scratch, self._target)

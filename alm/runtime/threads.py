@@ -60,3 +60,8 @@ def balanced_blocks(offsets: Ints, start: int, stop: int) -> list[tuple[int, int
 def for_blocks(function: Callable[[int, int], R], spans: Iterable[tuple[int, int]]) -> list[R]:
     """Call `function(start, stop)` for every span, on threads."""
     return list(parallel_map(lambda span: function(*span), spans))
+
+
+def together(*jobs: Callable[[], object]) -> None:
+    """Run unlike jobs side by side, so that the serial stretches of each overlap the others."""
+    list(parallel_map(lambda job: job(), jobs))

@@ -7,19 +7,18 @@ import numpy as np
 from alm.ngrams.statistics import Statistics
 from alm.runtime.arrays import Array, Floats, Ints
 from alm.runtime.kernels import kernel_over
+from alm.runtime.report import notice
 from alm.runtime.threads import blocks, for_blocks
 from alm.smoothing.kneser_ney import FALLBACK, modified_discounts
 
 
-def fallback_notice(counts_of_counts: Ints) -> str | None:
+def tell_of_fallback(counts_of_counts: Ints) -> None:
     orders = range(1, len(counts_of_counts))
-    failed = [str(n) for n in orders if modified_discounts(counts_of_counts[n]) is None]
-    if not failed:
-        return None
-    return (
-        f"order{'s' * (len(failed) > 1)} {', '.join(failed)}: the text is too small or too "
-        "repetitive (duplicated lines?) to estimate discounts, so they fall back to 0.5, 1 and 1.5"
-    )
+    if failed := [str(n) for n in orders if modified_discounts(counts_of_counts[n]) is None]:
+        notice(
+            f"order{'s' * (len(failed) > 1)} {', '.join(failed)}: too little or too repetitive "
+            "text (duplicated lines?) to estimate discounts; they fall back to 0.5, 1 and 1.5"
+        )
 
 
 def estimate(statistics: Statistics) -> tuple[Floats, Floats]:

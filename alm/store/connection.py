@@ -63,6 +63,7 @@ def reading(path: PathLike) -> Iterator[sqlite3.Connection]:
 def writing(path: PathLike) -> Iterator[sqlite3.Connection]:
     """The store's one write transaction, committed if the block ends without an error."""
     with _opened(path) as connection:
+        connection.executescript("PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY")
         _execute_waiting(connection, "PRAGMA journal_mode = WAL", path)
         _execute_waiting(connection, "BEGIN IMMEDIATE", path)
         yield connection

@@ -20,7 +20,6 @@ from alm.store.words import find_words, read_words
 from alm.text.tokens import UNK, Tokens
 
 
-
 class CountStore(StoreSource):
     kind = "counts"
 

@@ -85,7 +85,7 @@ def _small_tables(
     """A database in memory, for the caller to add to. It is then written out, with the rows."""
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
         schema.create(connection, kind, trie.order)
-        connection.execute("BEGIN")
+        connection.executescript("PRAGMA secure_delete = ON; BEGIN")
         header.write_settings(connection, {**settings, "kind": kind, "order": trie.order})
         words.add_words(connection, vocabulary.words)
         for n, size in enumerate(trie.sizes, 1):
@@ -110,5 +110,7 @@ def _keys(trie: Trie, n: int, start: int, stop: int) -> Ints:
     if not n:
         return np.zeros(1, np.int64)
     low, high = trie.parents_of(np.array([start, stop - 1])).tolist()
-    nodes = trie.spread(np.arange(low, high + 1, dtype=np.int32) - trie.starts[n - 1], low, high + 1)
+    nodes = trie.spread(
+        np.arange(low, high + 1, dtype=np.int32) - trie.starts[n - 1], low, high + 1
+    )
     return keys_of(nodes[start - trie.first[low] : stop - trie.first[low]], trie.words[start:stop])

@@ -36,7 +36,9 @@ def grow_order(connection: sqlite3.Connection, n: int, ngrams: int, nodes: int) 
 
 def read_counts_of_counts(connection: sqlite3.Connection, column: str) -> Ints:
     """`column` is raw or adjusted."""
-    rows = np.array(connection.execute(f"SELECT n, count, {column} FROM counts_of_counts").fetchall())
+    rows = np.array(
+        connection.execute(f"SELECT n, count, {column} FROM counts_of_counts").fetchall()
+    )
     tallies = np.zeros((rows[:, 0].max() + 1, MAX_TALLIED + 1), np.int64)
     tallies[rows[:, 0], rows[:, 1]] = rows[:, 2]
     return tallies

@@ -35,7 +35,7 @@ def look_up(
 ) -> Stored:
     """Fetch the rows of a trie's n-grams, where word w has the number `numbers[w]`, or -1."""
     keys, found = np.full(len(trie), -1), np.zeros(len(trie), bool)
-    columns = {name: np.zeros(len(trie), np.int64) for name in ("node", *wanted)}
+    columns: dict[str, Ints] = {name: np.zeros(len(trie), np.int64) for name in ("node", *wanted)}
     nodes, candidates = np.zeros(1, int), np.zeros(1, int)
     for n in range(trie.order + 1):
         if n:

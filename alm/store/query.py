@@ -10,7 +10,12 @@ from alm.runtime.errors import DataError
 from alm.runtime.files import PathLike
 from alm.store.connection import reading
 
-_READS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
+_READS = (
+    sqlite3.SQLITE_SELECT,
+    sqlite3.SQLITE_READ,
+    sqlite3.SQLITE_FUNCTION,
+    sqlite3.SQLITE_RECURSIVE,
+)
 _PRAGMAS = ("table_info", "table_xinfo", "table_list", "index_list", "index_info", "page_count")
 _STEPS_BETWEEN_INTERRUPTS = 1 << 16
 

@@ -21,12 +21,9 @@ from alm.store.levels import Stored, keys_of, look_up
 from alm.text.settings import TextSettings
 
 
-
 def add_counts(connection: sqlite3.Connection, change: Counts, settings: TextSettings) -> None:
     trie, vocabulary = change.trie, change.vocabulary
     subtracts = bool((change.counts < 0).any() or (change.casings.counts < 0).any())
-    if subtracts:
-        connection.execute("PRAGMA secure_delete = ON")
     numbers = words.find_words(connection, vocabulary.words)
     old = look_up(connection, "counts", trie, numbers, schema.columns("counts", 0, 1))
     unknown = (numbers < 0) & (change.word_counts > 0)
@@ -45,7 +42,7 @@ def add_counts(connection: sqlite3.Connection, change: Counts, settings: TextSet
         level = trie.level(n)
         if n:
             born = np.flatnonzero(alive[level] & ~old.found[level]) + level.start
-            died = np.count_nonzero(old.found[level] & ~alive[level])
+            died = int(np.count_nonzero(old.found[level] & ~alive[level]))
             grown = len(born) - died if n > 1 else int(np.count_nonzero(unknown))
             new["node"][born] = header.grow_order(connection, n, grown, len(born))
             new["node"][born] += np.arange(len(born))
@@ -66,7 +63,9 @@ def add_counts(connection: sqlite3.Connection, change: Counts, settings: TextSet
 def _new_columns(connection: sqlite3.Connection, change: Counts, old: Stored) -> dict[str, Ints]:
     """The counts and statistics after the change. The counts of counts are updated on the way."""
     trie, bos, before = change.trie, change.vocabulary.bos, old.columns
-    [(mass,)] = connection.execute("SELECT total(1.0 * weight * (words + 2 * sentences)) FROM ledger")
+    [(mass,)] = connection.execute(
+        "SELECT total(1.0 * weight * (words + 2 * sentences)) FROM ledger"
+    )
     check_total(mass + change.mass)
     new = {name: column.copy() for name, column in before.items()}
     new["count"] += change.counts
@@ -125,3 +124,16 @@ def _drop_unused_spellings(connection: sqlite3.Connection, change: Counts, left:
         statement = """DELETE FROM mixed_casings WHERE EXISTS (SELECT 1 FROM json_each(shapes)
             WHERE value IN (SELECT value FROM json_each(?)))"""
         connection.execute(statement, [words.as_json(spellings)])
+
+
+def scrub(connection: sqlite3.Connection) -> None:
+    """Rewrite the tables that hold text, so that no deleted text stays in the file's bytes.
+
+    `secure_delete` clears deleted rows and freed pages, but not the stale copies that splitting
+    a page leaves in its unused space. Emptying a table frees all its pages.
+    """
+    for table in ("words", "mixed_casings", "ledger"):
+        connection.execute(f"CREATE TEMP TABLE kept AS SELECT * FROM {table}")
+        connection.execute(f"DELETE FROM {table}")
+        connection.execute(f"INSERT INTO {table} SELECT * FROM kept")
+        connection.execute("DROP TABLE kept")

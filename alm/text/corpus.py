@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import STANDARD_STREAM, PathLike, display_name, extension, read_chunks
@@ -34,6 +35,13 @@ class Reading:
     """Read JSON Lines, with each record's text under this key."""
     ext: Sequence[str] = ()
     """The extensions to take from folders."""
+
+    @classmethod
+    def take(cls, options: dict[str, Any]) -> "Reading":
+        """From those of the keyword options that are its own, which it removes."""
+        return cls(
+            **{key: options.pop(key) for key in ("encoding", "field", "ext") if key in options}
+        )
 
     def __post_init__(self) -> None:
         try:

@@ -1,0 +1,161 @@
+"""The one way in which a store is created or changed: wholly, or not at all."""
+
+import os
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from alm.api.model import Model
+from alm.api.opening import form_of
+from alm.api.outputs import FORMATS, check_output, tell_text_options
+from alm.formats.arpa_writer import write_arpa
+from alm.model.backoff import BackoffModel
+from alm.ngrams.counts import Counts
+from alm.ngrams.statistics import Statistics
+from alm.ngrams.trie import check_order
+from alm.runtime.errors import DataError, SkippedError, UsageError
+from alm.runtime.files import STANDARD_STREAM, PathLike, compression, drafting, extension, writing
+from alm.runtime.threads import together
+from alm.smoothing.estimate import tell_of_fallback
+from alm.store import header, ledger, update
+from alm.store.connection import remove_stale_journals, reporting
+from alm.store.create import write_counts
+from alm.store.file import StoreFile
+from alm.store.intake import Intake
+from alm.text.corpus import JSON_EXTENSIONS, TEXT_EXTENSIONS
+from alm.text.settings import TextSettings
+
+DEFAULT_ORDER = 3
+Plan = Callable[[Intake], None]
+
+
+def change_store(
+    store: PathLike,
+    plan: Plan,
+    options: Mapping[str, Any],
+    *,
+    order: int | None = None,
+    arpa: PathLike | None = None,
+    inherited: TextSettings | None = None,
+    scrub: bool = False,
+) -> Model:
+    """Let `plan` fill an intake, and apply that to the store, which is created if need be.
+
+    `options` are text options. A new store's settings are those, on top of any `inherited`.
+    `plan` runs again if another process creates the store first.
+    """
+    if order is not None:
+        check_order(order)
+    if arpa is not None:
+        check_output(arpa, "arpa", [store])
+    if _is_new(store):
+        settings = (
+            inherited.for_adding(**options) if inherited else TextSettings.from_options(**options)
+        )
+        intake = Intake(None, settings, order or DEFAULT_ORDER)
+        if model := _create(store, plan, intake, arpa):
+            return _finished(model, intake)
+    if (form := form_of(store)) != "db":
+        raise DataError(
+            f"{store} is not a store; the store comes first, as in `alm train lm.db text.txt`"
+            if form is None
+            else f"{store} exists, and holds no counts to add to; name a new file, or use `alm mix`"
+        )
+    intake = _change(store, plan, options, order, arpa, scrub)
+    return _finished(Model(StoreFile(Path(store).resolve()), intake.settings), intake)
+
+
+def _is_new(store: PathLike) -> bool:
+    if Path(store).exists() and not (Path(store).is_file() and not Path(store).stat().st_size):
+        return False
+    others = {*FORMATS, *TEXT_EXTENSIONS, *JSON_EXTENSIONS} - {"db"}
+    misnamed = extension(store) in others or compression(store) or store == STANDARD_STREAM
+    if misnamed and extension(store) != "arpa":
+        raise UsageError(f"{os.fspath(store)} is no name for a store; use one such as lm.db")
+    return True
+
+
+def _create(store: PathLike, plan: Plan, intake: Intake, arpa: PathLike | None) -> Model | None:
+    """None if the name was taken meanwhile."""
+    if extension(store) == "arpa":
+        if arpa is not None:
+            raise UsageError(f"--arpa is for a store, and {store} will be an ARPA file itself")
+        with writing(store) as stream:
+            model = BackoffModel.estimate(_planned(plan, intake), intake.settings)
+            write_arpa(model, stream)
+        tell_text_options(intake.settings)
+        return Model(model, intake.settings)
+
+    remove_stale_journals(store)
+    with ExitStack() as files:
+        # Both outputs are opened first, so that a bad path fails before the work.
+        out = files.enter_context(writing(arpa)) if arpa is not None else None
+        draft = files.enter_context(drafting(store))
+        counts = _planned(plan, intake)
+        statistics = Statistics.of(counts)
+
+        def write_store() -> None:
+            with reporting(store):
+                settings = intake.settings.to_json()
+                write_counts(draft.stream, counts, statistics, settings, intake.added)
+            draft.sync()
+
+        def write_model() -> None:
+            if out:
+                write_arpa(BackoffModel.estimate(counts, intake.settings, statistics), out)
+                out.flush()
+            else:
+                tell_of_fallback(statistics.counts_of_counts)
+
+        together(write_store, write_model)
+        if not draft.claim():
+            return None
+    if out:
+        tell_text_options(intake.settings)
+    return Model(StoreFile(Path(store).resolve()), intake.settings)
+
+
+def _planned(plan: Plan, intake: Intake) -> Counts:
+    plan(intake)
+    if counts := intake.change():
+        return counts
+    raise DataError("there is nothing to count in the input")
+
+
+def _change(
+    store: PathLike,
+    plan: Plan,
+    options: Mapping[str, Any],
+    order: int | None,
+    arpa: PathLike | None,
+    scrub: bool,
+) -> Intake:
+    with ExitStack() as files:
+        out = files.enter_context(writing(arpa)) if arpa is not None else None
+        source = files.enter_context(StoreFile(Path(store)).transaction())
+        if order not in (None, source.order):
+            raise DataError(f"{store} has order {source.order}, not {order}; leave out --order")
+        connection = source.connection
+        intake = Intake(connection, source.settings.for_adding(**options), source.order)
+        plan(intake)
+        if change := intake.change():
+            update.add_counts(connection, change, intake.settings)
+        ledger.remove_entries(connection, intake.removed.values())
+        ledger.add_entries(connection, intake.added)
+        if scrub:
+            update.scrub(connection)
+        if out:
+            write_arpa(source.whole(), out)
+            out.flush()
+        elif change and intake.added:
+            tell_of_fallback(header.read_counts_of_counts(connection, "adjusted"))
+    if out:
+        tell_text_options(intake.settings)
+    return intake
+
+
+def _finished(model: Model, intake: Intake) -> Model:
+    if intake.refusals:
+        raise SkippedError(*intake.refusals)
+    return model

@@ -1,0 +1,33 @@
+"""The methods that describe a model."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from alm.api.base import ModelBase
+from alm.runtime.errors import DataError
+from alm.store.file import StoreFile
+from alm.store.query import run_query
+
+
+class Inspecting(ModelBase):
+    def info(self) -> dict[str, Any]:
+        with self.snapshot() as source:
+            facts = {**source.describe(), "text_options": source.settings.as_flags()}
+        if self.path:
+            facts = {"path": str(self.path), **facts, "bytes": Path(self.path).stat().st_size}
+        return facts
+
+    def spellings(self, words: Sequence[str]) -> list[str]:
+        """Each word as the model's ARPA file spells it; `<unk>` if the model lacks it."""
+        with self.snapshot() as source:
+            return source.spell(words)
+
+    def sql(
+        self, query: str, parameters: Sequence[Any] | Mapping[str, Any] = ()
+    ) -> list[dict[str, Any]]:
+        """The rows of a read-only query on a store."""
+        if not isinstance(self._holder, StoreFile):
+            raise DataError("SQL needs a store; make one with `alm export MODEL model.db`")
+        with run_query(self._holder.path, query, parameters) as (names, rows):
+            return [dict(zip(names, row, strict=True)) for row in rows]

@@ -1,0 +1,101 @@
+"""Writing a model in the form that a name asks for, and never over something that matters."""
+
+import shlex
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO
+
+from alm.api.opening import form_of
+from alm.formats.arpa_writer import write_arpa
+from alm.model.source import ModelSource
+from alm.ngrams.statistics import Statistics
+from alm.runtime.errors import DataError, UsageError
+from alm.runtime.files import STANDARD_STREAM, PathLike, compression, drafting, extension, writing
+from alm.runtime.report import notice
+from alm.store.connection import remove_stale_journals, reporting
+from alm.store.counts import CountStore
+from alm.store.create import write_counts, write_probabilities
+from alm.store.ledger import find_entries
+from alm.text.settings import TextSettings
+
+CASES = ("best", "lower")
+
+
+def _write_store(source: ModelSource, stream: BinaryIO) -> None:
+    if isinstance(source, CountStore):
+        counts, entries = source.counts(), find_entries(source.connection)
+        write_counts(stream, counts, Statistics.of(counts), source.stored_settings, entries)
+    else:
+        write_probabilities(stream, source.whole())
+
+
+def _write_arpa(source: ModelSource, stream: BinaryIO) -> None:
+    write_arpa(source.whole(), stream)
+
+
+FORMATS: dict[str, Callable[[ModelSource, BinaryIO], None]] = {
+    "arpa": _write_arpa,
+    "db": _write_store,
+}
+
+
+def output_format(out: PathLike, format: str | None, inputs: Iterable[PathLike] = ()) -> str:
+    """The format to write, once it is clear that `out` may be written."""
+    chosen = format or ("arpa" if out == STANDARD_STREAM else extension(out))
+    if (chosen := chosen.lower().removeprefix(".")) not in FORMATS:
+        raise UsageError(
+            f"unknown format {format!r}; choose from {', '.join(FORMATS)}"
+            if format
+            else f"{out}: end the name with .{', .'.join(FORMATS)}, or give --format"
+        )
+    check_output(out, chosen, inputs)
+    return chosen
+
+
+def check_output(out: PathLike, format: str, inputs: Iterable[PathLike]) -> None:
+    if format == "db" and (out == STANDARD_STREAM or compression(out)):
+        raise UsageError("a store must be a plain file")
+    if out == STANDARD_STREAM:
+        return
+    if Path(out).is_dir():
+        raise DataError(f"cannot write {out}: it is a folder")
+    target = Path(out).resolve()
+    if any(Path(path).name == Path(out).name and Path(path).resolve() == target for path in inputs):
+        raise DataError(f"{out} is an input too; name another output")
+    if Path(out).is_file() and Path(out).stat().st_size:
+        if any(Path(path).is_file() and target.samefile(path) for path in inputs):
+            raise DataError(f"{out} is an input too; name another output")
+        if (form := form_of(out)) == "db" or format == "db":
+            kind = "a store" if form == "db" else "in the way of a new store"
+            raise DataError(f"{out} exists and is {kind}; delete it, or name another output")
+        if format not in (form, extension(out)):
+            raise DataError(f"{out} exists and is no .{format} file; name another output")
+
+
+def write_model(source: ModelSource, out: PathLike, format: str, case: str = "best") -> None:
+    """`format` comes from `output_format`."""
+    if case not in CASES:
+        raise UsageError(f"--case must be {' or '.join(CASES)}, not {case!r}")
+    if case == "lower":
+        if source.settings.keep_case:
+            raise DataError("--case lower would confuse the words of a case-sensitive model")
+        model = source.whole()
+        source = replace(model, spellings=model.vocabulary.words)
+    if format == "db":
+        remove_stale_journals(out)
+        with drafting(out) as draft, reporting(out):
+            FORMATS[format](source, draft.stream)
+            if not draft.claim():
+                raise DataError(f"{out} was created by another program meanwhile")
+    else:
+        with writing(out) as stream:
+            FORMATS[format](source, stream)
+    if format == "arpa":
+        tell_text_options(source.settings)
+
+
+def tell_text_options(settings: TextSettings) -> None:
+    """An ARPA file holds no settings, so the user must give them with it."""
+    if settings != TextSettings(mode="pretokenized"):
+        notice(f"for the same scores from the ARPA file, use: {shlex.join(settings.as_flags())}")

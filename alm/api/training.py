@@ -1,0 +1,68 @@
+"""Adding text to a store, and taking it out again."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from alm.api.changing import change_store
+from alm.api.model import Model
+from alm.api.opening import form_of
+from alm.api.outputs import check_output
+from alm.ngrams.counts import MAX_COUNT
+from alm.runtime.errors import DataError, UsageError
+from alm.runtime.files import PathLike
+from alm.text.corpus import Reading, Source, find_sources
+from alm.text.fingerprints import Content
+
+Corpora = PathLike | Iterable[PathLike]
+
+
+def train(
+    store: PathLike,
+    corpora: Corpora = (),
+    *,
+    text: str | None = None,
+    order: int | None = None,
+    arpa: PathLike | None = None,
+    weight: int = 1,
+    again: bool = False,
+    **options: Any,
+) -> Model:
+    """Create the store from files, folders or `text`, or add them to it.
+
+    With a new `.arpa` name for `store`, only that file is written. `order` is 3 for a new store.
+    `options` are the reading and text options. If an input is left out because it was edited
+    since it was added, the others go in and SkippedError is raised.
+    """
+    check_weight(weight)
+    contents = _contents(corpora, text, Reading.take(options))
+    if arpa is not None:
+        check_output(arpa, "arpa", [content.source.path for content in contents])
+    return change_store(
+        store,
+        lambda intake: intake.add_texts(contents, weight, again),
+        options,
+        order=order,
+        arpa=arpa,
+    )
+
+
+def forget(
+    store: PathLike, corpora: Corpora = (), *, text: str | None = None, **options: Any
+) -> Model:
+    """Subtract sources that the store holds, given with the content that they had."""
+    if form_of(store) != "db":
+        raise DataError(f"{store} is not a store; the store comes first")
+    contents = _contents(corpora, text, Reading.take(options))
+    return change_store(store, lambda intake: intake.forget_texts(contents), options, scrub=True)
+
+
+def check_weight(weight: int) -> None:
+    if not isinstance(weight, int) or not 1 <= weight <= MAX_COUNT:
+        raise UsageError(f"the weight must be a whole number from 1 to {MAX_COUNT:,}")
+
+
+def _contents(corpora: Corpora, text: str | None, reading: Reading) -> list[Content]:
+    sources = find_sources(corpora, reading) + ([] if text is None else [Source.of_text(text)])
+    if not sources:
+        raise UsageError("no corpus was given")
+    return [Content(source) for source in sources]

@@ -1,0 +1,62 @@
+import csv as csv_format
+import shlex
+import sys
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import alm
+from alm.api.opening import form_of
+from alm.cli.app import command
+from alm.cli.options import JsonOption, ModelArgument
+from alm.cli.terminal import print_json, print_line, printable
+from alm.runtime.errors import DataError, UsageError
+from alm.store.query import run_query
+
+
+@command(example="alm info lm.db")
+def info(model: ModelArgument, json: JsonOption = False) -> None:
+    """Describe a model: its order, its size and its settings."""
+    facts = alm.open(model).info()
+    if json:
+        print_json(facts)
+        return
+    facts["text_options"] = shlex.join(facts["text_options"])
+    facts["ngrams"] = ", ".join(f"{size} of order {n}" for n, size in enumerate(facts["ngrams"], 1))
+    for key, value in facts.items():
+        print_line(f"{key.replace('_', ' ') + ':':<14}{value}")
+
+
+@command(example="alm sql lm.db \"select * from bigrams where w1 = 'the' limit 5\"")
+def sql(
+    store: Annotated[str, Argument(metavar="STORE", help="The store, such as lm.db.")],
+    query: Annotated[str, Argument(metavar="QUERY", help="One SQL statement.")],
+    csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
+    json: JsonOption = False,
+) -> None:
+    """Run a read-only SQL query on a store, and print a table."""
+    if csv and json:
+        raise UsageError("choose --csv or --json")
+    if form_of(store) != "db":
+        raise DataError(f"{store} is not a store; make one with `alm export MODEL model.db`")
+    with run_query(store, query) as (names, found):
+        rows = ([cell.hex() if isinstance(cell, bytes) else cell for cell in row] for row in found)
+        if json:
+            print_json([dict(zip(names, row, strict=True)) for row in rows])
+        elif csv:
+            writer = csv_format.writer(sys.stdout, lineterminator="\n")
+            writer.writerow(names)
+            writer.writerows(rows)
+        else:
+            from tabulate import tabulate
+
+            table = [[_cell(cell) for cell in row] for row in rows]
+            print(tabulate(table, [printable(name) for name in names], disable_numparse=True))
+
+
+def _cell(value: Any) -> str:
+    return (
+        f"{value:.6g}"
+        if isinstance(value, float)
+        else printable(str("" if value is None else value))
+    )

@@ -1,0 +1,102 @@
+"""Recognising a source by its content, with as little reading as will do."""
+
+import hashlib
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+
+from alm.runtime.errors import DataError
+from alm.runtime.report import Advance
+from alm.text.corpus import Source
+
+HEAD_BYTES = 4096
+_SPOOL_BYTES = 1 << 26
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """Of a source's canonical content, so that compression and line endings do not matter."""
+
+    digest: str
+    size: int
+
+
+class Content:
+    """A source that can be read again and again, even if it is a pipe."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.fingerprint: Fingerprint | None = None
+        """Known once the source has been read to its end."""
+        self.is_file = source.is_file
+        if not self.is_file:
+            self._spool = SpooledTemporaryFile(_SPOOL_BYTES)  # noqa: SIM115 - lives as long as we do
+            self._spooled: list[int] = []
+            self._unread = source.content()
+
+    @cached_property
+    def name(self) -> str:
+        """The name in the ledger. Bytes of a path that are not UTF-8 are spelled out."""
+        if not self.is_file:
+            return self.source.name
+        return str(Path(self.source.path).resolve()).encode(errors="backslashreplace").decode()
+
+    @cached_property
+    def head(self) -> str:
+        """Equal for equal content, and unchanged as a file grows beyond HEAD_BYTES."""
+        return hashlib.sha256(b"".join(_cut(self._raw(None), HEAD_BYTES))).hexdigest()
+
+    def read(self, advance: Advance | None = None) -> Iterator[bytes]:
+        """All the content; or, if it was read before, the same again though the file has grown."""
+        if self.fingerprint:
+            yield from self.read_start(self.fingerprint, advance)
+            return
+        digest, size = hashlib.sha256(), 0
+        for block in self._raw(advance):
+            digest.update(block)
+            size += len(block)
+            yield block
+        self.fingerprint = Fingerprint(digest.hexdigest(), size)
+
+    def read_start(self, start: Fingerprint, advance: Advance | None = None) -> Iterator[bytes]:
+        digest = hashlib.sha256()
+        for block in _cut(self._raw(advance), start.size):
+            digest.update(block)
+            yield block
+        if digest.hexdigest() != start.digest:
+            raise DataError(f"{self.source.name} changed while it was being read")
+
+    def starts(self, sizes: Collection[int]) -> set[Fingerprint]:
+        """The fingerprints of the whole, and of its first bytes at each of these sizes."""
+        found, digest, done = set(), hashlib.sha256(), 0
+        pending = sorted(set(sizes), reverse=True)
+        for block in self.read():
+            view = memoryview(block)
+            while pending and pending[-1] <= done + len(view):
+                step = pending.pop() - done
+                digest.update(view[:step])
+                view, done = view[step:], done + step
+                found.add(Fingerprint(digest.hexdigest(), done))
+            if pending:
+                digest.update(view)
+                done += len(view)
+        assert self.fingerprint
+        return {*found, self.fingerprint}
+
+    def _raw(self, advance: Advance | None) -> Iterator[bytes]:
+        if self.is_file:
+            yield from self.source.content(advance)
+            return
+        self._spool.seek(0)
+        yield from map(self._spool.read, list(self._spooled))
+        for block in self._unread:
+            self._spooled.append(self._spool.write(block))
+            yield block
+
+
+def _cut(blocks: Iterator[bytes], size: int) -> Iterator[bytes]:
+    while size > 0 and (block := next(blocks, None)) is not None:
+        yield block[:size]
+        size -= len(block)
