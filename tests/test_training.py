@@ -1,6 +1,7 @@
 """Training, against the plain twin."""
 
 import random
+from itertools import product
 from pathlib import Path
 
 import plain
@@ -121,3 +122,9 @@ def test_a_query_sees_text_added_after_the_model_was_opened(tmp_path):
     assert model.ppl("three").oovs == 1
     alm.train(tmp_path / "lm.db", text="three")
     assert model.ppl("three").oovs == 0
+
+
+def test_every_mix_of_shapes_keeps_its_own_casing(tmp_path):
+    text = "".join(" ".join(words) + "\n" for words in product(["ab", "Ab", "AB", "aB"], repeat=4))
+    alm.train(tmp_path / "lm.db", text=text, order=4, pretokenized=True)
+    assert plain.stored_casings(tmp_path / "lm.db") == plain.casings([text], 4)

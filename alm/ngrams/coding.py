@@ -20,6 +20,7 @@ SHAPE_BITS = 3
 MIXED = 4
 """The shape of a form such as `iPhone`. Its code holds the form's index, not the word's number."""
 _SHAPE_MASK = (1 << SHAPE_BITS) - 1
+_MULTIPLIER = 0x2545F4914F6CDD1D
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,10 +106,11 @@ def casing_at(codes: Array, place: int, n: int, form_hashes: Array) -> int:
         casing |= (codes[place + i] & 3) << 2 * i
         shapes |= codes[place + i]
     if shapes & MIXED:
-        casing = n
+        casing = wrapping_multiply(n, _MULTIPLIER)
         for i in range(n):
             code = codes[place + i]
             casing ^= form_hashes[code >> SHAPE_BITS] if code & MIXED else code & 3
-            casing = wrapping_multiply(casing ^ casing >> 29, 0x2545F4914F6CDD1D)
+            casing = wrapping_multiply(casing, _MULTIPLIER)
+            casing = wrapping_multiply(casing ^ casing >> 32 & 0xFFFFFFFF, _MULTIPLIER)
         casing = -2 - (casing >> 2 & (1 << 61) - 1)
     return casing

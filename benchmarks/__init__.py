@@ -1,0 +1,1 @@
+"""Benchmarks of whole processes beside their peers. Run `python -m benchmarks --help`."""
