@@ -38,7 +38,9 @@ def test_kenlm_s_model_and_perplexity(tmp_path, shared, golden, table, order):
         ("nul-bytes.txt", [9, 11, 9], "utf-8"),
     ],
 )
-def test_corpora_that_trip_other_tools(tmp_path, caplog, shared, table, mode, name, sizes, encoding):
+def test_corpora_that_trip_other_tools(
+    tmp_path, caplog, shared, table, mode, name, sizes, encoding
+):
     case, text = table("cases/cases.tsv")[name], shared / "cases" / name
     if encoding != "utf-8":
         with pytest.raises(alm.DataError, match=f"{name}.*--encoding"):

@@ -33,13 +33,19 @@ def run(bench):
         f"{CLEAN}; cp {store} out.db",
     )
     query = f"query -v summary {bench.arpa()} < {test}"
-    bench.compare("ppl of the test set from the store", f"alm ppl {store} {test}", "query", query, "2x")
+    bench.compare(
+        "ppl of the test set from the store", f"alm ppl {store} {test}", "query", query, "2x"
+    )
     imports = bench.python("import numpy, typer, sqlite_utils")
     for kind, model in (("pretokenized", store), ("raw", bench.store(raw=True))):
         ours = f"alm ppl {model} --text {SENTENCE}"
-        bench.compare(f"ppl of one {kind} sentence from the store", ours, "imports", imports, "0.5x")
+        bench.compare(
+            f"ppl of one {kind} sentence from the store", ours, "imports", imports, "0.5x"
+        )
         if bench.wants(work := f"Store size, {kind} text, order 3"):
-            bench.add(Row(work, figure=f"{_bytes_each(bench, model):.1f} bytes an n-gram", target="25"))
+            bench.add(
+                Row(work, figure=f"{_bytes_each(bench, model):.1f} bytes an n-gram", target="25")
+            )
 
 
 def _bytes_each(bench, model):
