@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from alm.runtime.arrays import Array, Bools, Ints
+from alm.runtime.threads import blocks, for_blocks
 from alm.text.interning import extended, gather, spans_of
 from alm.text.tokens import BOS_FORM, Tokens
 
@@ -30,7 +31,13 @@ class Fragments:
 
     def join(self, ids: Ints, bare: Bools) -> bytes:
         """The fragments end to end; those marked `bare` come without their separator."""
-        return gather(self._data, self._offsets[ids] + bare, self._offsets[1:][ids])
+
+        def part(start: int, stop: int) -> bytes:
+            some = ids[start:stop].astype(np.intp)
+            starts = self._offsets.take(some) + bare[start:stop]
+            return gather(self._data, starts, self._offsets[1:].take(some))
+
+        return b"".join(for_blocks(part, blocks(0, len(ids), 1 << 16)))
 
 
 class LineWriter:
