@@ -11,6 +11,11 @@ from alm.runtime.errors import UsageError as UsageError
 if TYPE_CHECKING:
     from alm.api.model import Model as Model
     from alm.api.model import open as open
+    from alm.api.tokenize import Token as Token
+    from alm.api.tokenize import detokenize as detokenize
+    from alm.api.tokenize import detokenize_files as detokenize_files
+    from alm.api.tokenize import tokenize as tokenize
+    from alm.api.tokenize import tokenize_files as tokenize_files
     from alm.api.training import forget as forget
     from alm.api.training import train as train
 
@@ -20,6 +25,11 @@ _HOMES = {
     "open": "model",
     "train": "training",
     "forget": "training",
+    "Token": "tokenize",
+    "detokenize": "tokenize",
+    "detokenize_files": "tokenize",
+    "tokenize": "tokenize",
+    "tokenize_files": "tokenize",
 }
 
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alm.api.tokenize import detokenize, tokenize
+from alm import detokenize, tokenize
 from alm.runtime import threads
 from alm.text import encoders, fields, interning, raw
 from alm.text.encoders import TextEncoder

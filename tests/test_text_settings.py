@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from alm.api.tokenize import tokenize
+from alm import tokenize
 from alm.runtime.errors import DataError, UsageError
 from alm.text.encoders import counted_forms, make_encoder
 from alm.text.settings import TextSettings

@@ -4,6 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import alm
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
 
 def test_json_there_and_back(cli):
     tokens = cli("tokenize", "--json", stdin='Hello World?\n\nКот спит.Пёс "лает\\"').out
@@ -45,7 +49,54 @@ def test_mistakes_get_one_line(cli):
 
 def test_a_sentence_needs_no_compiler():
     code = (
-        "import sys; from alm.api.tokenize import tokenize; tokenize('Mr. Owl ate 5 mice.');"
+        "import sys; from alm import tokenize; tokenize('Mr. Owl ate 5 mice.');"
         "sys.exit('numba' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def unigrams(path):
+    section = Path(path).read_text("utf-8").split("\\1-grams:\n")[1].split("\n\n")[0]
+    return {line.split("\t")[1] for line in section.split("\n")}
+
+
+def test_a_model_lends_its_settings_and_spellings(cli):
+    Path("bad.txt").write_text("mice\n")
+    Path("good.txt").write_text("T34\nzebra\n")
+    Path("a.txt").write_text("Owls in Paris hunt mice, owls in Paris hunt 5 T34.\n")
+    lists = ("--bad-words", "bad.txt", "--good-words", "good.txt")
+    cli("train", "lm.db", "a.txt", "--arpa", "lm.arpa", "--drop-punctuation", *lists)
+    words = "owls in Paris hunt <unk> <num> T34 zebra"
+    assert unigrams("lm.arpa") == {"<s>", "</s>", *words.split()}
+    assert "hunt <unk> owls" in Path("lm.arpa").read_text()
+    text = "OWLS in paris, hunt mice 77 t34 zebra"
+    assert cli("tokenize", "--model", "lm.db", "--text", text).out == words + "\n"
+    assert alm.tokenize("Bats hunt!", model=alm.open("lm.db")) == [["<unk>", "hunt"]]
+
+
+def test_classes_show_the_text_that_trains_the_same_model(cli):
+    corpora = (EXAMPLES / "en.txt", EXAMPLES / "ru.txt")
+    Path("tokens.txt").write_text(cli("tokenize", "--classes", *corpora).out, "utf-8")
+    cli("train", "raw.db", *corpora)
+    cli("train", "tokens.db", "tokens.txt", "--pretokenized")
+    query = "select w1, w2, w3, count from trigrams order by 1, 2, 3"
+    assert alm.open("raw.db").sql(query) == alm.open("tokens.db").sql(query) != []
+
+
+def test_a_store_asks_for_its_script_again(cli):
+    script = ("--word-script", EXAMPLES / "stem.py")
+    cli("train", "lm.db", EXAMPLES / "en.txt", *script)
+    assert b"ENDINGS" not in Path("lm.db").read_bytes()
+    for command in (("ppl", "lm.db"), ("tokenize", "--model", "lm.db"), ("train", "lm.db", "-")):
+        assert "stem.py" in cli(*command, stdin="a", status=1).err
+    assert cli("tokenize", "--model", "lm.db", *script, stdin="counting").out == "count\n"
+    assert cli("ppl", "lm.db", "--json", *script, stdin="counting").json["oovs"] == 0
+
+
+def test_a_failing_script_changes_nothing(cli):
+    Path("fussy.py").write_text("def run(word, context):\n    return word.encode('ascii').decode()")
+    cli("train", "lm.db", EXAMPLES / "en.txt", "--word-script", "fussy.py")
+    before = alm.open("lm.db").sql("select * from trigrams")
+    failed = cli("train", "lm.db", EXAMPLES / "ru.txt", "--word-script", "fussy.py", status=1)
+    assert "fussy.py failed on 'Паром'" in failed.err
+    assert alm.open("lm.db").sql("select * from trigrams") == before

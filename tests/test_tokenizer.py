@@ -2,7 +2,7 @@
 
 import pytest
 
-from alm.api.tokenize import detokenize, tokenize
+from alm import detokenize, tokenize
 
 
 def shown(text, **options):

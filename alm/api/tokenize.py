@@ -1,16 +1,17 @@
 """Text to sentences of tokens, and back."""
 
 import json
+import os
 import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from alm.ngrams.vocabulary import fold
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import PathLike
 from alm.runtime.report import progress
@@ -23,7 +24,10 @@ from alm.text.rendering import JsonWriter, LineWriter, Spell
 from alm.text.settings import TextSettings
 from alm.text.tokens import BOS_FORM
 
-Paths = PathLike | Iterable[PathLike]
+if TYPE_CHECKING:
+    from alm.api.model import Model
+
+Paths = PathLike | Iterable[PathLike | Source]
 
 
 class Token(str):
@@ -36,7 +40,7 @@ class Token(str):
 
 
 def tokenize(
-    text: str, *, classes: bool = False, model: Any = None, **options: Any
+    text: str, *, classes: bool = False, model: "Model | PathLike | None" = None, **options: Any
 ) -> list[list[Token]]:
     """The sentences of a string, as lists of tokens.
 
@@ -81,43 +85,40 @@ def detokenize(tokens: Iterable[str] | Iterable[Iterable[str]]) -> str:
 
 
 def tokenize_files(
-    paths: Paths = (),
+    paths: Paths,
     *,
-    text: str | None = None,
     json: bool = False,
     classes: bool = False,
-    model: Any = None,
+    model: "Model | PathLike | None" = None,
     **options: Any,
 ) -> Iterator[bytes]:
-    """Stream files, folders or `text` as blocks of UTF-8, a sentence a line.
+    """Stream files and folders as blocks of UTF-8, a sentence a line.
 
     With `json`, each line of input gives one JSON list of sentences. `options` may also hold
     `encoding`, `field` and `ext`. The rest is as for `tokenize`.
     """
-    sources = _sources(paths, text, options)
+    sources = _sources(paths, options)
     settings, verbatim, spell = _plan(classes, model, options)
     encoder = None
-    for block in packed(_blocks(sources, settings.paragraphs, "Tokenizing")):
+    for block in packed(_blocks(sources, settings.paragraphs, "tokenizing")):
         if encoder is None or len(encoder.forms) > CACHE_STRINGS:
             encoder = TextEncoder(settings, verbatim=verbatim)
             writer = JsonWriter(spell) if json else LineWriter(spell)
         yield writer.write(encoder.encode(block.text))
 
 
-def detokenize_files(
-    paths: Paths = (), *, text: str | None = None, json: bool = False, **options: Any
-) -> Iterator[bytes]:
+def detokenize_files(paths: Paths, *, json: bool = False, **options: Any) -> Iterator[bytes]:
     """Stream what `tokenize_files` wrote back as text, line for line.
 
     A line that opens as a JSON list does is read as one. With `json`, every line must be one.
     """
-    sources = _sources(paths, text, options)
+    sources = _sources(paths, options)
     if options:
         raise UsageError(f"unknown option {min(options)!r}")
     detokenizer = Detokenizer()
     for source in sources:
         lines_before = 0
-        for block in _blocks([source], False, "Detokenizing"):
+        for block in _blocks([source], False, "detokenizing"):
             lines = block.text
             if json or b'["' in lines or b"[]" in lines:
                 numbered = enumerate(lines.split(b"\n")[:-1], lines_before + 1)
@@ -128,12 +129,19 @@ def detokenize_files(
             yield detokenizer.detokenize(lines)
 
 
-def _plan(classes: bool, model: Any, options: dict[str, Any]) -> tuple[TextSettings, bool, Spell]:
+def _plan(
+    classes: bool, model: "Model | PathLike | None", options: dict[str, Any]
+) -> tuple[TextSettings, bool, Spell]:
     """The settings, whether tokens are shown as written, and how to spell their forms."""
+    if model is not None:
+        from alm.api.model import Model, open
+
+        opened = model if isinstance(model, Model) else open(model)
+        return opened.settings.for_query(**options), False, opened.spellings
     settings = TextSettings.from_options(**options)
-    if classes and not settings.keep_case:
-        return settings, False, lambda forms: [form.lower() for form in forms]
-    return settings, not classes, list
+    if classes:
+        return settings, False, lambda forms: fold(forms, settings.keep_case)
+    return settings, True, list
 
 
 def _encoder(settings: TextSettings, verbatim: bool) -> TextEncoder:
@@ -151,14 +159,14 @@ def _kept_encoder(settings: TextSettings, verbatim: bool, thread: int) -> TextEn
     return TextEncoder(settings, verbatim=verbatim)
 
 
-def _sources(paths: Paths, text: str | None, options: dict[str, Any]) -> list[Source]:
+def _sources(paths: Paths, options: dict[str, Any]) -> list[Source]:
     """Takes the reading options out of `options`."""
-    reading = Reading(**{f.name: options.pop(f.name) for f in fields(Reading) if f.name in options})
-    if text is None:
-        return find_sources(paths, reading)
-    if paths:
-        raise UsageError("give either files or --text, not both")
-    return [Source.of_text(text)]
+    reading = Reading.take(options)
+    return [
+        source
+        for item in ([paths] if isinstance(paths, str | os.PathLike) else paths)
+        for source in ([item] if isinstance(item, Source) else find_sources(item, reading))
+    ]
 
 
 def _blocks(sources: Sequence[Source], paragraphs: bool, label: str) -> Iterator[Block]:

@@ -8,7 +8,7 @@ from typer import Option
 
 from alm.api.tokenize import detokenize_files, tokenize_files
 from alm.cli.app import command
-from alm.cli.options import TextArguments, TextOption, reading_options
+from alm.cli.options import TextArguments, TextOption, reading_options, text_sources
 from alm.cli.terminal import print_line
 from alm.cli.text_options import text_options
 from alm.runtime import report
@@ -32,8 +32,8 @@ def tokenize(
     **options: Any,
 ) -> None:
     """Split text into tokens, and print one sentence a line."""
-    inputs = _inputs(paths, text)
-    _print(tokenize_files(inputs, text=text, json=json, classes=classes, model=model, **options))
+    sources = text_sources(paths, text, options)
+    _print(tokenize_files(sources, json=json, classes=classes, model=model, **options))
 
 
 @command(reading_options, example="alm tokenize --json book.txt | alm detokenize")
@@ -46,11 +46,7 @@ def detokenize(
     **options: Any,
 ) -> None:
     """Join tokens into text with conventional spacing. Takes either output of tokenize."""
-    _print(detokenize_files(_inputs(paths, text), text=text, json=json, **options))
-
-
-def _inputs(paths: list[str] | None, text: str | None) -> list[str]:
-    return paths or ([STANDARD_STREAM] if text is None else [])
+    _print(detokenize_files(text_sources(paths, text, options), json=json))
 
 
 def _print(blocks: Iterable[bytes]) -> None:

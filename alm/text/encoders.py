@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from alm.runtime.arrays import Bytes, Ints
-from alm.runtime.kernels import kernel
+from alm.runtime.kernels import kernel_over
 from alm.text.classes import CLASSES, INVISIBLE, SPACE, WORD
 from alm.text.fields import intern_fields, split_characters, split_fields
 from alm.text.interning import Interner, padded, spans_of
@@ -189,7 +189,7 @@ def counted_forms(settings: TextSettings, words: Iterable[str]) -> list[str]:
     return TextEncoder(settings).forms_of(words)
 
 
-@kernel
+@kernel_over(0)
 def _assemble(
     ids: Ints, form_ids: Ints, breaks: Ints, out: Ints, lines: Ints, sources: Ints
 ) -> int:

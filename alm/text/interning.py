@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from alm.runtime.arrays import Array, Bytes, Ints, offsets_of
-from alm.runtime.kernels import inline, kernel
+from alm.runtime.kernels import inline, kernel, kernel_over
 from alm.runtime.machine import load8, prefetch, store8, wrapping_multiply
 from alm.runtime.threads import blocks
 
@@ -199,7 +199,7 @@ def _copy(data: Bytes, start: int, end: int, out: Bytes, at: int) -> int:
     return at + end - start
 
 
-@kernel
+@kernel_over(1)
 def _find(
     data: Bytes,
     starts: Ints,
@@ -249,7 +249,7 @@ def _find(
                 found[i] = slots[_probe(data, at[i], to[i], slots, keys, offsets, text)]
 
 
-@kernel
+@kernel_over(3)
 def _insert(
     data: Bytes,
     starts: Ints,
@@ -284,7 +284,7 @@ def _rehash(keys: Ints, count: int, slots: Ints) -> None:
         slots[slot] = held
 
 
-@kernel
+@kernel_over(3)
 def _gather(data: Bytes, starts: Ints, ends: Ints, out: Bytes) -> None:
     at = 0
     for i in range(len(starts)):

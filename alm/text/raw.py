@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from alm.runtime.arrays import Array, Bytes, Ints, offsets_of, ranges
-from alm.runtime.kernels import kernel
+from alm.runtime.kernels import kernel_over
 from alm.runtime.machine import prefetch
 from alm.text import lexicon
 from alm.text.classes import INVISIBLE, WORD
@@ -153,7 +153,7 @@ class RawReader:
         return Shaper((*lexicon.WITH_ROLES, *self._splitter.notable_words()))
 
 
-@kernel
+@kernel_over(0)
 def _expand(
     chunks: Ints, offsets: Ints, spellings: Ints, codes: Bytes, ids: Ints, roles: Bytes
 ) -> int:
