@@ -11,6 +11,7 @@ from alm.text.tokens import Tokens
 
 if TYPE_CHECKING:
     from alm.model.backoff import BackoffModel
+    from alm.ngrams.case_hints import CaseHints
 
 
 class ModelSource(ABC):
@@ -34,6 +35,13 @@ class ModelSource(ABC):
         """Each word as the model's ARPA file spells it; `<unk>` if the model lacks it."""
         model = self.whole()
         return [model.spellings[number] for number in model.numbers(words).tolist()]
+
+    def case_hints(self, tokens: Tokens) -> "CaseHints | None":
+        """The hints of these tokens' n-grams, or of more. None if `spell` is all that is known.
+
+        A container keeps `CaseHints.of(counts)`.
+        """
+        return None
 
     def describe(self) -> dict[str, Any]:
         """Facts for `info`."""

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from alm.model.backoff import BackoffModel
+from alm.ngrams.case_hints import CaseHints
 from alm.ngrams.counts import Counts, narrowed
 from alm.ngrams.statistics import Statistics, adjust
 from alm.ngrams.trie import Trie
@@ -32,6 +33,9 @@ class CountStore(StoreSource):
         """The counts and casings of just those n-grams that the tokens hold."""
         part = self.touched(tokens, COUNT_COLUMNS)
         return self._as_counts(part.vocabulary, part.trie, part.stored)
+
+    def case_hints(self, tokens: Tokens) -> CaseHints:
+        return CaseHints.of(self.counts_in(tokens))
 
     def spell(self, words: Sequence[str]) -> list[str]:
         folded = fold(words, self.settings.keep_case)
