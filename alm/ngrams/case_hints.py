@@ -30,9 +30,9 @@ UNITS = 6
 
 _OPENING = 4
 _LIMIT = 127
-# These three were tuned on books held out of the training text.
-_PRIOR_WEIGHT = 3.0
-_LEAST_CHANGE = 0.05
+# The first two were tuned on books held out of the training text.
+_PRIOR_WEIGHT = 8.0
+_LEAST_CHANGE = 0.08
 _UNSEEN = 0.01
 
 _ODDS = np.exp(np.arange(-3 * _LIMIT, 3 * _LIMIT + 1) / UNITS)
