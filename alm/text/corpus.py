@@ -80,13 +80,15 @@ class Source:
         """Whether it can be read more than once, and found again by its path."""
         return self.text is None and self.path != STANDARD_STREAM and Path(self.path).is_file()
 
+    def chunks(self, advance: Advance | None = None) -> Iterator[bytes]:
+        """The source's own bytes, decompressed."""
+        if self.text is not None:
+            return iter([self.text.encode("utf-8", "surrogatepass")])
+        return self._refusing_others(read_chunks(self.path, lines.BLOCK_BYTES, advance))
+
     def content(self, advance: Advance | None = None) -> Iterator[bytes]:
         """The whole source in the canonical form of `alm.text.lines`."""
-        if self.text is not None:
-            chunks: Iterable[bytes] = [self.text.encode("utf-8", "surrogatepass")]
-        else:
-            chunks = self._refusing_others(read_chunks(self.path, lines.BLOCK_BYTES, advance))
-        return lines.canonical_lines(chunks, self.name, self.reading.encoding)
+        return lines.canonical_lines(self.chunks(advance), self.name, self.reading.encoding)
 
     def blocks(
         self, content: Iterable[bytes] | None = None, *, paragraphs: bool = False
