@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager
-from typing import Any
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import TYPE_CHECKING, Any
 
 from alm.api.opening import Holder
+from alm.model.interface import LanguageModel, Reader, SourceModel, TokenScores
 from alm.model.source import ModelSource
 from alm.runtime.files import PathLike
 from alm.runtime.report import notice, progress
@@ -15,27 +16,57 @@ from alm.text.encoders import make_encoder
 from alm.text.settings import TextSettings
 from alm.text.tokens import Tokens
 
+if TYPE_CHECKING:
+    from alm.api.recipe import Recipe
+
 Text = str | os.PathLike[str] | Iterable[str | os.PathLike[str] | Source]
 """A string is the text itself; a `Path` is a file or a folder. Several of either may be given."""
 
 
 class ModelBase:
+    _own: LanguageModel | None = None
+    """A model of the user's own, which has no n-grams to take a snapshot of."""
+
     def __init__(
-        self, holder: Holder, settings: TextSettings, path: PathLike | None = None
+        self,
+        holder: Holder,
+        settings: TextSettings,
+        path: PathLike | None = None,
+        recipe: "Recipe | None" = None,
     ) -> None:
         self.settings = settings
         """How this model's queries turn text into tokens."""
         self.path = holder.path if isinstance(holder, StoreFile) else path
         self._holder = holder
+        self._recipe = recipe
 
     @property
     def order(self) -> int:
-        with self.snapshot() as source:
-            return source.order
+        with self.language_model() as model:
+            return model.order
 
     def snapshot(self) -> AbstractContextManager[ModelSource]:
-        """The model as it is now, unchanged until the block ends."""
+        """The model's own n-grams as they are now, unchanged until the block ends."""
         return self._holder.snapshot()
+
+    @contextmanager
+    def language_model(self) -> Iterator[LanguageModel]:
+        """What queries score with, model options applied, unchanged until the block ends.
+
+        Without such options it is a `SourceModel`, unless the model is the user's own.
+        """
+        with ExitStack() as stack:
+            model = self._own or SourceModel(stack.enter_context(self.snapshot()))
+            yield self._recipe.apply(model, stack) if self._recipe else model
+
+    def _scored(
+        self, text: Text, options: dict[str, Any]
+    ) -> Iterator[tuple[Block, Tokens, TokenScores]]:
+        """As `_encoded`, with the score of every token."""
+        with self.language_model() as model:
+            reader = Reader(model)
+            for block, tokens in self._encoded(text, options):
+                yield block, tokens, reader.score(tokens, block.documents)
 
     def _encoded(self, text: Text, options: dict[str, Any]) -> Iterator[tuple[Block, Tokens]]:
         """`options` are reading options, and text options that override the model's."""

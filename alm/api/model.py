@@ -1,12 +1,18 @@
 """`Model`, whose methods are named after the commands, and `open`."""
 
-from typing import Any
+import os
+from typing import TYPE_CHECKING, Any
 
 from alm.api.exporting import Exporting
 from alm.api.inspecting import Inspecting
 from alm.api.opening import open_holder
+from alm.api.recipe import ModelOptions
 from alm.api.scoring import Scoring
 from alm.runtime.files import PathLike
+
+if TYPE_CHECKING:
+    from alm.model.interface import LanguageModel
+    from alm.model.types.custom import UserModel
 
 
 class Model(
@@ -26,9 +32,22 @@ class Model(
         return f"<alm.Model {self.path or 'in memory'}>"
 
 
-def open(path: PathLike, **options: Any) -> Model:
-    """Open a model. Text options override its own in every query."""
+def open(path: "PathLike | UserModel | LanguageModel", **options: Any) -> Model:
+    """Open a model, or wrap one of your own.
+
+    Text options override its own in every query. Model options, such as `mix_with` and `cache`,
+    make another type of model out of it.
+    """
+    asked = ModelOptions.take(options)
+    recipe = asked.recipe() if asked else None
+    if not isinstance(path, str | os.PathLike):
+        from alm.api.own import OwnModel
+
+        own = OwnModel.of(path)
+        model = Model(own, own.model.settings.for_query(**options), None, recipe)
+        model._own = own.model
+        return model
     holder = open_holder(path)
     with holder.snapshot() as source:
         settings = source.settings.for_query(**options) if options else source.settings
-    return Model(holder, settings, path)
+    return Model(holder, settings, path, recipe)

@@ -1,0 +1,37 @@
+"""The options that make another type of model out of MODEL."""
+
+from typing import Annotated
+
+from typer import Option
+
+
+def model_options(
+    mix_with: Annotated[
+        list[str] | None,
+        Option(metavar="MODEL", help="Interpolate with this model at query time. May be repeated."),
+    ] = None,
+    mix_script: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="Run this Python file, and interpolate with its `model`."),
+    ] = None,
+    weights: Annotated[
+        str | None,
+        Option(
+            metavar="W,W...",
+            help="The weight of MODEL, then of each --mix-with and --mix-script.",
+            show_default="equal",
+        ),
+    ] = None,
+    bayes: Annotated[
+        int | None,
+        Option(metavar="N", help="Scale each weight by how well its model fits the last N words."),
+    ] = None,
+    cache: Annotated[
+        int | None,
+        Option(metavar="N", help="Interpolate with the last N tokens of the document."),
+    ] = None,
+    cache_weight: Annotated[
+        float | None, Option(metavar="W", help="The weight of the cache.", show_default="0.05")
+    ] = None,
+) -> None:
+    """The fields of `ModelOptions`."""

@@ -1,0 +1,185 @@
+"""The one interface that tasks score through: log probabilities of words in their contexts.
+
+Words travel as in `Tokens`: a list of distinct forms led by MARKERS, and arrays of indexes into
+it. Each model folds case and finds its own numbers, at a cost per distinct form and call, so ask
+in batches. Logs are base 10, and -inf means zero. Scoring never changes a model.
+
+A *context* is the words before one in its sentence, from `<s>` if it reaches that far. A
+*history* is the scored forms of the document (words and `</s>`) that come before all that a call
+is given; only a model with a `memory` looks at it.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from alm.model.backoff import BREAK
+from alm.model.source import ModelSource
+from alm.ngrams.vocabulary import Vocabulary, fold
+from alm.runtime.arrays import Bools, Floats, Ints
+from alm.text.settings import TextSettings
+from alm.text.tokens import BOS_FORM, EOS_FORM, MARKERS, Tokens
+
+PAD = BREAK
+"""Fills a row of n-grams on the left where its context is short."""
+NO_DOCUMENTS: Ints = np.zeros(0, np.int64)
+
+
+class TokenScores(NamedTuple):
+    logprobs: Floats
+    """0 for `<s>`."""
+    orders: Ints
+    """Of the longest n-gram that matched; 0 where that means nothing."""
+    unknown: Bools
+    """Which tokens were scored as `<unk>`."""
+
+
+class LanguageModel(ABC):
+    """A subclass needs the first two methods. It overrides the others only for speed."""
+
+    settings: TextSettings
+    order: int
+    """A context of `order - 1` words is all that a search needs to keep."""
+    memory: int = 0
+    """How many forms of the history matter."""
+
+    @abstractmethod
+    def vocabulary(self) -> Vocabulary:
+        """Every word, as `settings` fold it."""
+
+    @abstractmethod
+    def score_ngrams(
+        self, forms: Sequence[str], ngrams: Ints, history: Sequence[str] = ()
+    ) -> Floats:
+        """The log probability of each row's last word, which is not `<s>`, after the others.
+
+        Rows may have any width, and PAD on the left. An unknown word is taken as `<unk>`.
+        """
+
+    def knows(self, forms: Sequence[str]) -> Bools:
+        """Which forms are in the vocabulary."""
+        return self.vocabulary().find(fold(forms, self.settings.keep_case)) >= 0
+
+    def spellings(self) -> Sequence[str]:
+        """Each word of the vocabulary in its best casing."""
+        return self.vocabulary().words
+
+    def score(
+        self, tokens: Tokens, documents: Ints = NO_DOCUMENTS, history: Sequence[str] = ()
+    ) -> TokenScores:
+        """Score every token. `documents` holds the ascending places at which one starts."""
+        used = tokens.compacted()
+        scored, logprobs = used.ids != BOS_FORM, np.zeros(len(used.ids))
+        logprobs[scored] = self.score_ngrams(used.forms, windows(used.ids, self.order)[scored])
+        unknown = unknown_forms(self, used.forms)[used.ids]
+        return TokenScores(logprobs, np.zeros(len(logprobs), np.int8), unknown)
+
+    def distribution(self, context: Sequence[str], history: Sequence[str] = ()) -> Floats:
+        """The log probability of each word of the vocabulary after a context; -inf for `<s>`."""
+        vocabulary = self.vocabulary()
+        context = context[max(len(context) - self.order + 1, 0) :]
+        forms, ids = indexed([*context, *vocabulary.words])
+        words, real = ids[len(context) :], np.arange(len(vocabulary)) != vocabulary.bos
+        rows = np.column_stack([np.tile(ids[: len(context)], (len(words), 1)), words])
+        logprobs = np.full(len(words), -np.inf)
+        logprobs[real] = self.score_ngrams(forms, rows[real], history)
+        return logprobs
+
+
+class SourceModel(LanguageModel):
+    """A back-off model in any of its forms. A task may take a short cut through `source`."""
+
+    def __init__(self, source: ModelSource) -> None:
+        self.source, self.settings, self.order = source, source.settings, source.order
+
+    def vocabulary(self) -> Vocabulary:
+        return self.source.whole().vocabulary
+
+    def spellings(self) -> Sequence[str]:
+        return self.source.whole().spellings
+
+    def knows(self, forms: Sequence[str]) -> Bools:
+        distinct, ids = indexed(forms)
+        vocabulary = self.source.part(_as_sentences(distinct, ids[:, None])).vocabulary
+        return vocabulary.find(fold(forms, self.settings.keep_case)) >= 0
+
+    def score(
+        self, tokens: Tokens, documents: Ints = NO_DOCUMENTS, history: Sequence[str] = ()
+    ) -> TokenScores:
+        model = self.source.part(tokens)
+        words = model.encode(tokens)
+        return TokenScores(*model.score(words), words == model.vocabulary.unk)
+
+    def score_ngrams(
+        self, forms: Sequence[str], ngrams: Ints, history: Sequence[str] = ()
+    ) -> Floats:
+        ngrams = ngrams[:, -self.order :]
+        tokens = _as_sentences(forms, ngrams)
+        model = self.source.part(tokens)
+        words = model.encode(tokens).reshape(-1, ngrams.shape[1] + 1)[:, :-1]
+        return model.score_ngrams(np.where(ngrams == PAD, BREAK, words))
+
+    def distribution(self, context: Sequence[str], history: Sequence[str] = ()) -> Floats:
+        model = self.source.whole()
+        trie, words = model.trie, model.numbers(context[max(len(context) - self.order + 1, 0) :])
+        logprobs = np.array(model.logprobs[trie.level(1)], np.float64)
+        for start in reversed(range(len(words))):
+            if (node := int(trie.find(words[None, start:])[0])) >= 0:
+                followers = slice(trie.first[node], trie.first[node + 1])
+                logprobs += model.backoffs[node]
+                logprobs[trie.words[followers]] = model.logprobs[followers]
+        logprobs[model.vocabulary.bos] = -np.inf
+        return logprobs
+
+
+class Reader:
+    """Scores one text block after block, carrying the history from each to the next."""
+
+    def __init__(self, model: LanguageModel) -> None:
+        self.model = model
+        self.history: list[str] = []
+
+    def score(self, tokens: Tokens, documents: Sequence[int] = ()) -> TokenScores:
+        """`documents` holds the lines at which one starts, as in a `Block`."""
+        places = tokens.lines[np.asarray(documents, np.int64)]
+        scores = self.model.score(tokens, places, self.history)
+        if memory := self.model.memory:
+            earlier, ids = (
+                ([], tokens.ids[places[-1] :]) if len(places) else (self.history, tokens.ids)
+            )
+            latest = ids[ids != BOS_FORM][-memory:].tolist()
+            self.history = [*earlier, *map(tokens.forms.__getitem__, latest)][-memory:]
+        return scores
+
+
+def indexed(words: Sequence[str]) -> tuple[list[str], Ints]:
+    """Distinct forms led by MARKERS, and the index of each word among them."""
+    forms = list(dict.fromkeys(chain(MARKERS, words)))
+    index = dict(zip(forms, range(len(forms)), strict=True))
+    return forms, np.fromiter(map(index.__getitem__, words), np.int32, len(words))
+
+
+def unknown_forms(model: LanguageModel, forms: Sequence[str]) -> Bools:
+    """Which forms the model takes as `<unk>`, that one included."""
+    unknown = ~model.knows(forms)
+    unknown[: len(MARKERS)] = False, False, True
+    return unknown
+
+
+def windows(ids: Ints, width: int) -> Ints:
+    """For each token of some sentences, the row that it ends, reaching back to `<s>` at most."""
+    rows = np.full((len(ids), width), PAD, np.int32)
+    rows[:, -1] = ids
+    for column in reversed(range(width - 1)):
+        rows[1:, column] = np.where(ids[1:] == BOS_FORM, PAD, rows[:-1, column + 1])
+    return rows
+
+
+def _as_sentences(forms: Sequence[str], rows: Ints) -> Tokens:
+    """A text that holds every n-gram of the rows, for a store to look up."""
+    ids = np.full((len(rows), rows.shape[1] + 1), EOS_FORM, np.int32)
+    np.maximum(rows, BOS_FORM, out=ids[:, :-1])
+    return Tokens(list(forms), ids.reshape(-1), np.array([0, ids.size]))

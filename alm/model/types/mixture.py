@@ -1,0 +1,136 @@
+"""Linear interpolation at query time, with fixed weights or ones that follow the context.
+
+    p(w|h) = sum of weight_i P_i(g) p_i(w|h), over the sum of weight_i P_i(g)
+
+g is the last `bayes` words of h. P_i(g) is their chain-rule probability from a unigram on, with
+`<s>` priced as `</s>`; if it is 0 in every model, the fixed weights apply. A word that only other
+models know has the probability 0 in a model, and one that none knows is `<unk>` in all.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain, compress
+
+import numpy as np
+
+from alm.model.interface import (
+    NO_DOCUMENTS,
+    PAD,
+    LanguageModel,
+    TokenScores,
+    indexed,
+    unknown_forms,
+    windows,
+)
+from alm.model.types.logs import logs_of
+from alm.ngrams.vocabulary import Vocabulary
+from alm.runtime.arrays import Bools, Floats, Ints
+from alm.runtime.errors import DataError
+from alm.smoothing.normalise import probabilities_of
+from alm.text.tokens import BOS_FORM, EOS_FORM, Tokens
+
+
+class Mixture(LanguageModel):
+    def __init__(self, models: Sequence[LanguageModel], weights: Floats, bayes: int = 0) -> None:
+        # A model of weight 0 must not bring words that the others then give no probability.
+        self.models, self.weights = list(compress(models, weights > 0)), weights[weights > 0]
+        self.bayes, self.settings = bayes, self.models[0].settings
+        self.order = max(bayes + 1, *(model.order for model in self.models))
+        self.memory = max(model.memory for model in self.models)
+        if len({model.settings.keep_case for model in self.models}) > 1:
+            raise DataError("a case-sensitive model cannot be mixed with one that folds case")
+
+    def vocabulary(self) -> Vocabulary:
+        return self._union[0]
+
+    def spellings(self) -> Sequence[str]:
+        vocabulary, numbers = self._union
+        spellings = np.empty(len(vocabulary), object)
+        for model, own in zip(reversed(self.models), reversed(numbers), strict=True):
+            spellings[own] = np.array(model.spellings(), object)
+        return list(spellings)
+
+    def knows(self, forms: Sequence[str]) -> Bools:
+        known: Bools = np.logical_or.reduce([model.knows(forms) for model in self.models])
+        return known
+
+    def score(
+        self, tokens: Tokens, documents: Ints = NO_DOCUMENTS, history: Sequence[str] = ()
+    ) -> TokenScores:
+        tokens = tokens.compacted()
+        parts = self.score_apart(tokens, documents, history)
+        contexts = windows(tokens.ids, self.bayes + 1)[:, :-1] if self.bayes else None
+        logprobs = self._mixed(parts.logprobs, tokens.forms, contexts)
+        logprobs[tokens.ids == BOS_FORM] = 0
+        return parts._replace(logprobs=logprobs)
+
+    def score_apart(self, tokens: Tokens, documents: Ints, history: Sequence[str]) -> TokenScores:
+        """With a row of log probabilities for each model."""
+        parts = [model.score(tokens, documents, history) for model in self.models]
+        unknown = np.logical_and.reduce([part.unknown for part in parts])
+        logprobs, orders = np.empty((len(parts), len(unknown))), np.zeros(len(unknown), np.int8)
+        for row, part in zip(logprobs, parts, strict=True):
+            foreign = part.unknown & ~unknown
+            row[:] = part.logprobs
+            row[foreign] = -np.inf
+            np.maximum(orders, part.orders * ~foreign, out=orders)
+        return TokenScores(logprobs, orders, unknown)
+
+    def score_ngrams(
+        self, forms: Sequence[str], ngrams: Ints, history: Sequence[str] = ()
+    ) -> Floats:
+        logprobs = np.array([model.score_ngrams(forms, ngrams, history) for model in self.models])
+        logprobs[self._foreign(forms)[:, ngrams[:, -1]]] = -np.inf
+        contexts = ngrams[:, -self.bayes - 1 : -1] if self.bayes else None
+        return self._mixed(logprobs, forms, contexts)
+
+    def distribution(self, context: Sequence[str], history: Sequence[str] = ()) -> Floats:
+        vocabulary, numbers = self._union
+        weights = self.weights
+        if self.bayes:
+            forms, ids = indexed(context[-self.bayes :])
+            weights = self._posteriors(forms, ids[None, :])[:, 0]
+        mixed = np.zeros(len(vocabulary))
+        for model, own, weight in zip(self.models, numbers, weights, strict=True):
+            mixed[own] += weight * probabilities_of(model.distribution(context, history))
+        return logs_of(mixed)
+
+    @cached_property
+    def _union(self) -> tuple[Vocabulary, list[Ints]]:
+        """All the words, and the numbers that each model's own have among them."""
+        lists = [model.vocabulary().words for model in self.models]
+        vocabulary = Vocabulary.of(chain.from_iterable(lists))
+        return vocabulary, [vocabulary.find(words) for words in lists]
+
+    def _foreign(self, forms: Sequence[str]) -> Bools:
+        """For each model, which forms only others know."""
+        unknown = np.array([unknown_forms(model, forms) for model in self.models])
+        foreign: Bools = unknown & ~unknown.all(axis=0)
+        return foreign
+
+    def _mixed(self, logprobs: Floats, forms: Sequence[str], contexts: Ints | None) -> Floats:
+        weights = self.weights[:, None] if contexts is None else self._posteriors(forms, contexts)
+        probabilities = probabilities_of(logprobs)
+        probabilities *= weights
+        return logs_of(probabilities.sum(axis=0))
+
+    def _posteriors(self, forms: Sequence[str], contexts: Ints) -> Floats:
+        """The weight of each model after each context."""
+        evidence = np.zeros((len(self.models), len(contexts)))
+        for row, model, foreign in zip(evidence, self.models, self._foreign(forms), strict=True):
+            alone = np.arange(len(forms))
+            alone[BOS_FORM] = EOS_FORM
+            unigrams = np.append(model.score_ngrams(forms, alone[:, None]), 0)
+            costs = np.append(np.where(foreign, -np.inf, 0), 0)
+            for end in range(contexts.shape[1]):
+                words = contexts[:, end]
+                logprobs = unigrams[words]
+                if end and (led := contexts[:, end - 1] != PAD).any():
+                    logprobs[led] = model.score_ngrams(forms, contexts[led, : end + 1])
+                row += logprobs + costs[words]
+        best = evidence.max(axis=0)
+        hopeless = np.isneginf(best)
+        evidence[:, hopeless] = best[hopeless] = 0
+        weights = probabilities_of(evidence - best) * self.weights[:, None]
+        weights /= weights.sum(axis=0)
+        return weights
