@@ -29,6 +29,8 @@ def counted(text, **options):
         ({"pretokenized": True, "bad_words": ["B"]}, "a b", "a <unk>"),
         ({"chars": True}, " Да, \t\xa0и\u0306 \n<s> 5 </s>", "д а , <space> й ¦ 5"),
         ({"chars": True, "alphabet": "ab"}, "ab c", "a b <space> <unk>"),
+        ({"chars": True, "drop_punctuation": True}, "- a , - b ! ?\n. .", "a <space> b"),
+        ({"look_alikes": ['"u";"и"']}, "кuт", "кит"),
         ({"keep_case": True}, "Owls Hunt", "Owls Hunt"),
         ({"paragraphs": True}, "a\r\nb\r\n \r\nc\nd", "a b ¦ c d"),
         ({"alphabet": "а-яё"}, "Ёж-то cat 5", "ёж-то <unk> <num>"),

@@ -36,6 +36,8 @@ def test_files_and_folders(cli):
     Path("c.jsonl").write_text('{"text": "Four. Five"}\n')
     assert cli("tokenize", "texts", "--paragraphs").out == "One two .\nthree\n"
     assert cli("tokenize", "c.jsonl", "--field", "text").out == "Four .\nFive\n"
+    Path("tokens.jsonl").write_text('[["Six", "."]]\n')
+    assert cli("detokenize", "tokens.jsonl").out == "Six.\n"
     assert cli("tokenize", stdin="").out == ""
 
 
@@ -86,6 +88,7 @@ def test_classes_show_the_text_that_trains_the_same_model(cli):
 def test_a_store_asks_for_its_script_again(cli):
     script = ("--word-script", EXAMPLES / "stem.py")
     cli("train", "lm.db", EXAMPLES / "en.txt", *script)
+    assert alm.open("lm.db").spellings(["sells", "sell"]) == ["<unk>", "sell"]
     assert b"ENDINGS" not in Path("lm.db").read_bytes()
     for command in (("ppl", "lm.db"), ("tokenize", "--model", "lm.db"), ("train", "lm.db", "-")):
         assert "stem.py" in cli(*command, stdin="a", status=1).err

@@ -100,6 +100,7 @@ def test_classes(name):
         ("don’t co\xadop a\u2011b", "don't coop a-b"),
         ("a \u200b \x07 b", "a b"),
         ("<s> a <s> </s> b </S>", "a <math> s <math> <math> <math> s <math> b"),
+        ("\x1b[1;31mred\x1b[m ink", "red ink"),
         ("costs <num>", "costs <num>"),
     ],
 )

@@ -13,12 +13,21 @@ import numpy as np
 
 from alm.ngrams.vocabulary import fold
 from alm.runtime.errors import DataError, UsageError
-from alm.runtime.files import PathLike
+from alm.runtime.files import PathLike, extension
 from alm.runtime.report import progress
 from alm.text.classes import INVISIBLE
-from alm.text.corpus import Block, Reading, Source, find_sources, packed, total_size
+from alm.text.corpus import (
+    JSON_EXTENSIONS,
+    Block,
+    Reading,
+    Source,
+    find_sources,
+    packed,
+    total_size,
+)
 from alm.text.detokenizer import Detokenizer
 from alm.text.encoders import CACHE_STRINGS, TextEncoder
+from alm.text.lines import read_lines
 from alm.text.paragraphs import unwrap
 from alm.text.rendering import JsonWriter, LineWriter, Spell
 from alm.text.settings import TextSettings
@@ -100,7 +109,7 @@ def tokenize_files(
     sources = _sources(paths, options)
     settings, verbatim, spell = _plan(classes, model, options)
     encoder = None
-    for block in packed(_blocks(sources, settings.paragraphs, "tokenizing")):
+    for block in packed(_blocks(sources, settings.paragraphs)):
         if encoder is None or len(encoder.forms) > CACHE_STRINGS:
             encoder = TextEncoder(settings, verbatim=verbatim)
             writer = JsonWriter(spell) if json else LineWriter(spell)
@@ -110,7 +119,7 @@ def tokenize_files(
 def detokenize_files(paths: Paths, *, json: bool = False, **options: Any) -> Iterator[bytes]:
     """Stream what `tokenize_files` wrote back as text, line for line.
 
-    A line that opens as a JSON list does is read as one. With `json`, every line must be one.
+    A line that opens like a JSON list is read as one. With `json`, or in a `.jsonl` file, all must be.
     """
     sources = _sources(paths, options)
     if options:
@@ -118,11 +127,16 @@ def detokenize_files(paths: Paths, *, json: bool = False, **options: Any) -> Ite
     detokenizer = Detokenizer()
     for source in sources:
         lines_before = 0
-        for block in _blocks([source], False, "detokenizing"):
+        # Token lists are JSON Lines with no field to name, which `Source.content` would refuse.
+        listed = extension(source.path) in JSON_EXTENSIONS
+        content = read_lines(source.path, source.reading.encoding) if listed else None
+        for block in source.blocks(content):
             lines = block.text
-            if json or b'["' in lines or b"[]" in lines:
+            if json or listed or b'["' in lines or b"[]" in lines:
                 numbered = enumerate(lines.split(b"\n")[:-1], lines_before + 1)
-                lines = b"".join(_tokens_in(line, json, source, n) for n, line in numbered)
+                lines = b"".join(
+                    _tokens_in(line, json or listed, source, n) for n, line in numbered
+                )
             lines_before += lines.count(b"\n")
             if len(detokenizer) > CACHE_STRINGS:
                 detokenizer = Detokenizer()
@@ -169,8 +183,8 @@ def _sources(paths: Paths, options: dict[str, Any]) -> list[Source]:
     ]
 
 
-def _blocks(sources: Sequence[Source], paragraphs: bool, label: str) -> Iterator[Block]:
-    with progress(label, total_size(sources)) as advance:
+def _blocks(sources: Sequence[Source], paragraphs: bool) -> Iterator[Block]:
+    with progress("reading", total_size(sources)) as advance:
         for source in sources:
             yield from source.blocks(source.content(advance), paragraphs=paragraphs)
 

@@ -56,6 +56,8 @@ def classify(token: str, zones: Callable[[], Container[str]]) -> str:
     """A class token, or WORD, ROMAN, INVISIBLE or UNK. `zones` gives the top-level domains."""
     if token.isalpha():
         return _class_of_letters(token)
+    if token[0] == "\x1b":
+        return INVISIBLE
     if token[0] == "<" and token.lower() in (UNK, *CLASSES):
         return token.lower()
     if token[0] == "&" and token[-1] == ";":

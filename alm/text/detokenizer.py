@@ -46,7 +46,7 @@ class Detokenizer:
         tokens = self._encoder.encode(text)
         new = tokens.forms[len(self) :]
         self._traits = extended(self._traits, len(self), np.array(list(map(_traits_of, new))))
-        self._fragments.add(" " + form for form in new)
+        self._fragments.add(new)
         blank = tokens.lines[:-1][np.diff(tokens.lines) == 0]
         ids = np.insert(tokens.ids, blank, EOS_FORM)
         traits = self._traits[ids]

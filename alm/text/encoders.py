@@ -161,13 +161,24 @@ class _FieldReader:
         fields = intern_fields(data, self.spellings.table, cut, located=located)
         if self.spellings.settled < len(self.spellings.table):
             self._settle()
-        return Written(fields.ids, _NOWHERE, fields.starts, fields.ends)
+        kept = self._without_gaps(fields.ids) if self._chars and self._drops else slice(None)
+        starts, ends = (at[kept] if located else at for at in (fields.starts, fields.ends))
+        return Written(fields.ids[kept], _NOWHERE, starts, ends)
 
     def class_of(self, token: str) -> str:
         """No class applies, but punctuation must be known to be dropped."""
         if self._drops and all(unicodedata.category(char)[0] in "PS" for char in token):
             return "<punct>"
         return WORD
+
+    def _without_gaps(self, ids: Ints) -> Ints:
+        """The characters that stay, less spaces left doubled or at an edge by those dropped."""
+        kept = np.flatnonzero(self.spellings.form_ids[ids] != LEFT_OUT)
+        line_end = self.spellings.form_ids[ids[kept]] == LINE_END
+        space = self.spellings.class_ids[ids[kept]] == self._forms.classes.index(SPACE)
+        single = ~(space & np.roll(space | line_end, 1))
+        inside = ~(space[single] & np.roll(line_end[single], -1))
+        return np.compress(inside, kept[single])
 
     def _settle(self) -> None:
         table, known = self.spellings.table, self.spellings.settled

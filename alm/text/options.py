@@ -78,9 +78,10 @@ def _letter_pairs(listed: Listed | Mapping[str, str]) -> tuple[str, ...]:
         listed = [f"{wrong} {right}" for wrong, right in listed.items()]
     pairs = set()
     for where, fields in _entries(listed):
-        if len(fields) != 2 or not all(len(f) == 1 and f.isalpha() for f in fields):
+        letters = re.findall(r"""[^\s,;"→]+""", " ".join(fields))
+        if len(letters) != 2 or not all(len(f) == 1 and f.isalpha() for f in letters):
             raise DataError(f"{where}: expected a wrong letter, a tab and the right letter")
-        pairs.add("".join(fields))
+        pairs.add("".join(letters))
     return tuple(sorted(pairs))
 
 

@@ -1,13 +1,13 @@
 """Tokens written out as text: a sentence a line, or a JSON list of sentences for each line."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from alm.runtime.arrays import Array, Bools, Ints
+from alm.runtime.arrays import Array, Bools, Bytes, Ints
 from alm.runtime.threads import blocks, for_blocks
-from alm.text.interning import extended, gather, spans_of
+from alm.text.interning import PADDING, extended, gather, padded, spans_of
 from alm.text.tokens import BOS_FORM, Tokens
 
 Spell = Callable[[list[str]], list[str]]
@@ -20,10 +20,17 @@ class Fragments:
         self.count = 0
         self._data: Array = np.zeros(0, np.uint8)
         self._offsets: Array = np.zeros(1, np.int64)
-        self.add(fragments)
-
-    def add(self, fragments: Iterable[str]) -> None:
         data, _, ends = spans_of(fragments)
+        self._store(data, ends)
+
+    def add(self, words: Sequence[str], separator: str = " ") -> None:
+        """Add a fragment for each word, which holds no CR."""
+        data = padded("\r".join(["", *words]).encode())
+        starts = np.flatnonzero(data == ord("\r"))
+        data[starts] = ord(separator)
+        self._store(data, np.append(starts, len(data) - PADDING)[1:])
+
+    def _store(self, data: Bytes, ends: Ints) -> None:
         size = int(self._offsets[self.count])
         self._data = extended(self._data, size, data)
         self._offsets = extended(self._offsets, self.count + 1, ends + size)
@@ -49,7 +56,7 @@ class LineWriter:
 
     def write(self, tokens: Tokens) -> bytes:
         new = self._spell(tokens.forms[self._fragments.count :])
-        self._fragments.add(" " + word for word in new)
+        self._fragments.add(new)
         return self._fragments.join(tokens.ids, _after(tokens.ids == BOS_FORM))
 
 
@@ -63,7 +70,7 @@ class JsonWriter:
     def write(self, tokens: Tokens) -> bytes:
         quoted = json.JSONEncoder(ensure_ascii=False).encode
         new = self._spell(tokens.forms[self._fragments.count - self._SHIFT :])
-        self._fragments.add("," + quoted(word) for word in new)
+        self._fragments.add(list(map(quoted, new)), ",")
         edges = np.repeat(tokens.lines, 2)[1:-1]
         brackets = np.tile([self._OPEN, self._CLOSE], len(tokens.lines) - 1)
         ids = np.insert(tokens.ids + self._SHIFT, edges, brackets)

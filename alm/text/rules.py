@@ -39,6 +39,7 @@ _PATH = (
 
 RULES = (
     Rule("marker", r"\x00", r"\x00/?[sS]\x00"),
+    Rule("terminal colour", r"\x1b", r"\x1b\[[\d;]{0,30}+m"),
     Rule("reserved", "<", r"(?i:\L<reserved>)"),
     Rule("good word", "", rf"(?i:\L<good>){_ALONE}"),
     Rule("url", r"://|[wW]\.", rf"(?:[A-Za-z]{{2,10}}://|(?i:www)\.(?={_ALNUM})){_PATH}"),

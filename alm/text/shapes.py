@@ -46,7 +46,7 @@ class Shaper:
                 | _ROMAN * (letter in "IVXLCDM")
                 | _SMALL_ROMAN * (letter in "ivx")
             )
-        self._traits[list(b"0123456789@#&</\0")] = _LITERAL
+        self._traits[list(b"0123456789@#&</\0\x1b")] = _LITERAL
 
     def shapes(self, data: Bytes, starts: Ints, ends: Ints) -> Shapes:
         size = int((ends - starts).sum())
