@@ -4,8 +4,8 @@ import json
 import os
 import re
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ from alm.ngrams.vocabulary import fold
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import PathLike, extension
 from alm.runtime.report import progress
+from alm.runtime.threads import parallel_map
 from alm.text.classes import INVISIBLE
 from alm.text.corpus import (
     JSON_EXTENSIONS,
@@ -108,18 +109,24 @@ def tokenize_files(
     """
     sources = _sources(paths, options)
     settings, verbatim, spell = _plan(classes, model, options)
-    encoder = None
-    for block in packed(_blocks(sources, settings.paragraphs)):
-        if encoder is None or len(encoder.forms) > CACHE_STRINGS:
-            encoder = TextEncoder(settings, verbatim=verbatim)
-            writer = JsonWriter(spell) if json else LineWriter(spell)
-        yield writer.write(encoder.encode(block.text))
+
+    def writings() -> Iterator[Callable[[], bytes]]:
+        encoder = None
+        for block in packed(_blocks(sources, settings.paragraphs)):
+            if encoder is None or len(encoder.forms) > CACHE_STRINGS:
+                encoder = TextEncoder(settings, verbatim=verbatim)
+                writer = JsonWriter(spell) if json else LineWriter(spell)
+            tokens = encoder.encode(block.text)
+            writer.learn(tokens.forms)
+            yield partial(writer.write, tokens)
+
+    return parallel_map(lambda write: write(), writings())
 
 
 def detokenize_files(paths: Paths, *, json: bool = False, **options: Any) -> Iterator[bytes]:
     """Stream what `tokenize_files` wrote back as text, line for line.
 
-    A line that opens like a JSON list is read as one. With `json`, or in a `.jsonl` file, all must be.
+    A line that opens like a JSON list is read as one. With `json`, or in `.jsonl`, all must be.
     """
     sources = _sources(paths, options)
     if options:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from alm.runtime.arrays import Array, Bools, Bytes, Ints
-from alm.runtime.threads import blocks, for_blocks
+from alm.runtime.threads import blocks
 from alm.text.interning import PADDING, extended, gather, padded, spans_of
 from alm.text.tokens import BOS_FORM, Tokens
 
@@ -38,39 +38,46 @@ class Fragments:
 
     def join(self, ids: Ints, bare: Bools) -> bytes:
         """The fragments end to end; those marked `bare` come without their separator."""
-
-        def part(start: int, stop: int) -> bytes:
+        parts = []
+        for start, stop in blocks(0, len(ids), 1 << 15):  # few enough to stay in cache
             some = ids[start:stop].astype(np.intp)
             starts = self._offsets.take(some) + bare[start:stop]
-            return gather(self._data, starts, self._offsets[1:].take(some))
-
-        return b"".join(for_blocks(part, blocks(0, len(ids), 1 << 16)))
+            parts.append(gather(self._data, starts, self._offsets[1:].take(some)))
+        return b"".join(parts)
 
 
 class LineWriter:
-    """Writes the tokens of one encoder. `spell` says how its forms are to be shown."""
+    """Writes the tokens of one encoder. `spell` says how its forms are to be shown.
+
+    Once it has learnt the forms of some tokens, any thread may write them, while it learns more.
+    """
 
     def __init__(self, spell: Spell) -> None:
         self._spell = spell
         self._fragments = Fragments(("", "\n"))
 
+    def learn(self, forms: list[str]) -> None:
+        self._fragments.add(self._spell(forms[self._fragments.count :]))
+
     def write(self, tokens: Tokens) -> bytes:
-        new = self._spell(tokens.forms[self._fragments.count :])
-        self._fragments.add(new)
         return self._fragments.join(tokens.ids, _after(tokens.ids == BOS_FORM))
 
 
 class JsonWriter:
+    """Like `LineWriter`, with a list of sentences for each line of input."""
+
     _OPEN, _CLOSE, _SHIFT = 0, 1, 2
 
     def __init__(self, spell: Spell) -> None:
         self._spell = spell
         self._fragments = Fragments(("[", "]\n", ",[", "]"))
 
-    def write(self, tokens: Tokens) -> bytes:
+    def learn(self, forms: list[str]) -> None:
         quoted = json.JSONEncoder(ensure_ascii=False).encode
-        new = self._spell(tokens.forms[self._fragments.count - self._SHIFT :])
+        new = self._spell(forms[self._fragments.count - self._SHIFT :])
         self._fragments.add(list(map(quoted, new)), ",")
+
+    def write(self, tokens: Tokens) -> bytes:
         edges = np.repeat(tokens.lines, 2)[1:-1]
         brackets = np.tile([self._OPEN, self._CLOSE], len(tokens.lines) - 1)
         ids = np.insert(tokens.ids + self._SHIFT, edges, brackets)

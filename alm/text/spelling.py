@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from alm.text.settings import TextSettings
 
 _PLAIN = str.maketrans("’ʼ‘‐‑", "'''--", "\xad\u2060\ufeff\u200b")
+_RUSSIAN = "".join(map(chr, range(ord("А"), ord("я") + 1))) + "Ёё-"
 _STRESS = "(?<=[аеёиоуыэюяіїєАЕЁИОУЫЭЮЯІЇЄ])[\u0300\u0301]"
 
 # Letters that look the same: Latin, Cyrillic and, where there is one, Greek.
@@ -43,7 +44,7 @@ class Speller:
 
         None if it mixes scripts and such words are to be unknown.
         """
-        if word.isascii():
+        if word.isascii() or not word.strip(_RUSSIAN):
             return word
         word = unicodedata.normalize("NFC", word.translate(_PLAIN) or word)
         if self._mixed != "keep" and len(self._scripts_in(word)) > 1:
