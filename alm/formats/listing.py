@@ -1,0 +1,181 @@
+"""From n-grams as a file lists them, in any order, to a trie with every prefix and suffix."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from alm.ngrams.trie import Trie
+from alm.runtime.arrays import Array, Ints, offsets_of
+from alm.runtime.kernels import kernel_over
+from alm.runtime.threads import balanced_blocks, for_blocks, parallel_map
+
+Level = list[Ints]
+"""The n-grams of one order, as blocks of rows of word numbers. Rows count on across blocks."""
+
+_BUCKET_BITS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """Where the rows of one level went: `rows[i]` became `nodes[i]`."""
+
+    rows: Ints
+    nodes: Ints
+    """Ascending; and the rows of one node ascend too."""
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    trie: Trie
+    placements: list[Placement]
+    """For each order from 1."""
+    orphans: list[Ints]
+    """For each order from 1, the rows that lacked a prefix."""
+
+
+def build_trie(word_count: int, levels: Sequence[Level]) -> Listing:
+    """Every word is a unigram, listed or not. The trie's `suffixes` are at hand afterwards."""
+    listing = _place(word_count, levels)
+    if not any(map(len, listing.orphans)) and listing.trie.suffixes.min() >= 0:
+        return listing
+    closed = _place(word_count, _with_missing(listing, levels))
+    placements = []
+    for level, placement in zip(levels, closed.placements, strict=True):
+        listed = placement.rows < sum(map(len, level))
+        placements.append(Placement(placement.rows[listed], placement.nodes[listed]))
+    return Listing(closed.trie, placements, listing.orphans)
+
+
+def joined(level: Level, n: int) -> Ints:
+    return np.concatenate([np.zeros((0, n), np.int32), *level])
+
+
+def _with_missing(listing: Listing, levels: Sequence[Level]) -> list[Level]:
+    trie, closed = listing.trie, list(levels)
+    missing = joined([], trie.order)
+    for n in range(trie.order, 2, -1):
+        lacking = np.flatnonzero(trie.suffixes[trie.level(n)] < 0) + trie.starts[n]
+        needy = [missing, trie.ngrams(n, lacking)]
+        if len(listing.orphans[n - 1]):
+            needy.append(joined(levels[n - 1], n)[listing.orphans[n - 1]])
+        rows = joined(needy, n)
+        rows = np.concatenate([rows[:, 1:], rows[:, :-1]])
+        rows = rows[trie.find(rows) < 0]
+        rows = rows[np.lexsort(rows.T)]
+        missing = rows[np.diff(rows, axis=0, prepend=-1).any(axis=1)]
+        closed[n - 2] = [*levels[n - 2], missing]
+    return closed
+
+
+def _place(word_count: int, levels: Sequence[Level]) -> Listing:
+    """The trie of those rows that have all their prefixes."""
+    unigrams = joined(levels[0], 1)[:, 0]
+    order = np.argsort(unigrams, kind="stable")
+    placements, orphans = [Placement(order, unigrams[order] + 1)], [order[:0]]
+    words = np.maximum(np.arange(-1, word_count, dtype=np.int32), 0)
+    trie = Trie.of_levels(words, np.array([word_count]), [word_count])
+    for level in levels[1:]:
+        trie, placement, left = _extended(trie, level)
+        placements.append(placement)
+        orphans.append(left)
+    return Listing(trie, placements, orphans)
+
+
+def _extended(trie: Trie, level: Level) -> tuple[Trie, Placement, Ints]:
+    """The trie with one more order, where the rows went, and those that have no context in it.
+
+    Sorting integers is several times as fast as sorting indices, so each row becomes one integer
+    of context, word and row. What does not fit of the context chooses a bucket, sorted by itself.
+    """
+    bases = offsets_of(np.array([len(rows) for rows in level], np.int64))
+    contexts, start = trie.sizes[-1], trie.contexts
+    row_bits, word_bits = int(bases[-1]).bit_length(), trie.sizes[0].bit_length()
+    low_bits = min(63 - row_bits - word_bits, max(contexts.bit_length() - _BUCKET_BITS, 8))
+    buckets = (contexts >> low_bits) + 1
+
+    def find_contexts(rows: Ints) -> tuple[Ints, Ints]:
+        parents: Ints = rows[:, 0] + 1
+        for column in rows.T[1:-1]:
+            parents = trie.child(parents, column)
+        sizes = np.zeros(buckets + 1, np.int64)
+        _count_buckets(parents, start, low_bits, sizes)
+        return parents, sizes
+
+    found = list(parallel_map(find_contexts, level))
+    sizes = np.array([sizes for _, sizes in found], np.int64).reshape(len(level), buckets + 1)
+    bounds = offsets_of(sizes.sum(axis=0))
+    places = np.cumsum(sizes, axis=0) - sizes + bounds[:-1]
+    keys = np.empty(bounds[-1], np.int64)
+    bits = low_bits, word_bits, row_bits
+
+    def scatter(i: int) -> None:
+        flat = np.ascontiguousarray(level[i], np.int32).reshape(-1)
+        _scatter(found[i][0], flat, trie.order + 1, bases[i], start, *bits, places[i], keys)
+
+    list(parallel_map(scatter, range(len(level))))
+    found.clear()
+    size = int(bounds[buckets])
+    words = np.empty(len(trie) + size, np.int32)
+    words[: len(trie)] = trie.words
+    rows, fans = np.empty(size, np.int32), np.zeros(len(trie), np.int32)
+    fans[:start] = np.diff(trie.first)
+    new = np.empty(size, bool)
+
+    def sort(first: int, last: int) -> None:
+        for bucket in range(first, last):
+            span = slice(bounds[bucket], bounds[bucket + 1])
+            keys[span].sort()
+            own, below = words[len(trie) :][span], fans[start + (bucket << low_bits) :]
+            _unpack(keys[span], word_bits, row_bits, own, rows[span], new[span], below)
+
+    for_blocks(sort, balanced_blocks(bounds, 0, buckets))
+    nodes: Ints
+    if new.all():
+        nodes = np.arange(len(trie), len(words), dtype=np.int32)
+    else:
+        nodes = np.cumsum(new, dtype=np.int32) + (len(trie) - 1)
+        words = np.concatenate([trie.words, words[len(trie) :][new]])
+    extended = Trie.of_levels(words, fans, [*trie.sizes, len(words) - len(trie)])
+    return extended, Placement(rows, nodes), keys[size:] & (1 << row_bits) - 1
+
+
+@kernel_over(0)
+def _count_buckets(parents: Array, start: int, low_bits: int, sizes: Array) -> None:
+    """The last bucket is for rows with no context."""
+    for parent in parents:
+        sizes[parent - start >> low_bits if parent >= 0 else len(sizes) - 1] += 1
+
+
+@kernel_over(0)
+def _scatter(
+    parents: Array,
+    rows: Array,
+    n: int,
+    base: int,
+    start: int,
+    low_bits: int,
+    word_bits: int,
+    row_bits: int,
+    places: Array,
+    keys: Array,
+) -> None:
+    for i in range(len(parents)):
+        context = parents[i] - start
+        bucket = context >> low_bits if context >= 0 else len(places) - 1
+        ngram = (context & (1 << low_bits) - 1) << word_bits | rows[n * i + n - 1]
+        keys[places[bucket]] = ngram << row_bits | base + i
+        places[bucket] += 1
+
+
+@kernel_over(0)
+def _unpack(
+    keys: Array, word_bits: int, row_bits: int, words: Array, rows: Array, new: Array, fans: Array
+) -> None:
+    before = -1
+    for i in range(len(keys)):
+        ngram = keys[i] >> row_bits
+        words[i], rows[i] = ngram & (1 << word_bits) - 1, keys[i] & (1 << row_bits) - 1
+        new[i] = ngram != before
+        fans[ngram >> word_bits] += ngram != before
+        before = ngram

@@ -1,0 +1,247 @@
+"""Reading a file of n-grams block by block, on all cores, while keeping track of its lines."""
+
+import codecs
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from itertools import chain, groupby
+from pathlib import Path
+
+import numpy as np
+
+from alm.formats.fields import Fields, LineError
+from alm.formats.foreign import HEAD_BYTES, refuse_foreign
+from alm.ngrams.trie import MAX_ORDER
+from alm.ngrams.vocabulary import check_word_count
+from alm.runtime.arrays import Ints
+from alm.runtime.errors import DataError
+from alm.runtime.files import STANDARD_STREAM, PathLike, display_name, read_chunks
+from alm.runtime.report import progress
+from alm.runtime.threads import parallel_map
+from alm.text.interning import Interner
+
+Text = bytes | memoryview
+
+BLOCK_BYTES = 1 << 20
+LONGEST_LINE = 1 << 22
+_HEADING = re.compile(rb"[ \t]*\\(data\\|end\\|words:|\d{1,9}-grams:)[ \t\r]*", re.IGNORECASE)
+_FACT = re.compile(r"(ngram[ \t]+\d{1,9}|[a-z]+)[ \t]*=[ \t]*(\d{1,30})", re.IGNORECASE | re.ASCII)
+
+
+def decoded(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """The chunks as UTF-8 with no BOM, and with LF if the first one shows lines that end in CR."""
+    head = next(chunks, b"")
+    chunks = chain([head.removeprefix(codecs.BOM_UTF8)], chunks)
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        # What is no UTF-16 becomes a NUL, which is refused later, with its line.
+        texts = codecs.iterdecode(chunks, "utf-16", "replace")
+        chunks = (text.replace("\ufffd", "\0").encode() for text in texts)
+    if b"\n" not in head and b"\r" in head:
+        chunks = (chunk.replace(b"\r", b"\n") for chunk in chunks)
+    return chunks
+
+
+class Scanner:
+    def __init__(self, name: str, chunks: Iterator[bytes]) -> None:
+        self.name = name
+        self.line = 0
+        """How many lines have been taken."""
+        self.unfinished = False
+        """Whether the file ended within a line."""
+        self.preamble = b""
+        """The start of the text before `data`."""
+        self._chunks = chunks
+        self._overlong = False
+
+    def error(self, reason: str, line: int | None = None) -> DataError:
+        return DataError(f"{self.name}, line {line or max(self.line, 1)}: {reason}")
+
+    def blocks(self) -> Iterator[bytes]:
+        """Whole lines. The last one is given an LF if it has none."""
+        rest = b""
+        for chunk in decoded(self._chunks):
+            if cut := chunk.rfind(b"\n") + 1:
+                yield b"".join([rest, memoryview(chunk)[:cut]])
+                rest = b""
+            rest += chunk[cut:]
+            if len(rest) > LONGEST_LINE:
+                self._overlong = True
+                return
+        if rest:
+            self.unfinished = True
+            yield rest + b"\n"
+
+    def sections(self) -> Iterator[tuple[str, Iterator[Text]]]:
+        """Each heading from `data` to `end`, with the blocks under it, which must all be taken.
+
+        A heading is given without its marks: `data`, `words`, `2-grams`, `end`.
+        """
+        for (_, heading), pieces in groupby(self._pieces(), key=lambda piece: piece[0]):
+            if heading:
+                self.line += 1
+                yield heading, (text for _, text in pieces if len(text))
+            else:
+                for _, text in pieces:
+                    self.preamble = self.preamble or bytes(text[:1024])
+                    self.line += bytes(text).count(b"\n")
+        self._check_length()
+
+    def parse(
+        self,
+        blocks: Iterable[Text],
+        parse: Callable[[Fields], Callable[[], None]],
+        separators: bytes = b"",
+    ) -> None:
+        """Call `parse` for each block, on threads; and each function that it returns, in order.
+
+        While one of those runs, `line` is the number of lines before its block.
+        """
+
+        def work(text: Text) -> tuple[int, Callable[[], None]]:
+            fields = Fields.of(text, separators)
+            return fields.line_count, parse(fields)
+
+        try:
+            for count, keep in parallel_map(work, blocks):
+                keep()
+                self.line += count
+        except LineError as error:
+            raise self.error(error.reason, self.line + error.line + 1) from None
+        self._check_length()
+
+    def facts(self, blocks: Iterable[Text]) -> dict[str, int]:
+        """The header under `data`: `ngram 2=5` as `{"2-grams": 5}`, and `ad=1` as `{"ad": 1}`."""
+        facts = {}
+        for block in blocks:
+            for line in bytes(block).decode(errors="replace").split("\n")[:-1]:
+                self.line += 1
+                if found := _FACT.fullmatch(line := line.strip(" \t\r")):
+                    key, *n = found[1].lower().split()
+                    facts[f"{int(n[0])}-grams" if n else key] = int(found[2])
+                elif line and not line.startswith("#"):
+                    raise self.error(f"expected a count such as 'ngram 1=5', found {line[:80]!r}")
+        return facts
+
+    def first_text(self, blocks: Iterable[Text]) -> int:
+        """The first line that is not blank, or 0."""
+        for block in map(bytes, blocks):
+            if rest := block.lstrip(b" \t\r\n\x1a"):
+                return self.line + block.count(b"\n", 0, len(block) - len(rest)) + 1
+            self.line += block.count(b"\n")
+        return 0
+
+    def order_of(self, heading: str) -> int:
+        if not heading.endswith("-grams"):
+            raise self.error(f"expected a section of n-grams, found one of {heading}")
+        if not 1 <= (n := int(heading.removesuffix("-grams"))) <= MAX_ORDER:
+            raise self.error(f"the order must be from 1 to {MAX_ORDER}, not {n}")
+        return n
+
+    def truncated(self, where: str = "") -> DataError:
+        line = self.line + self.unfinished
+        return self.error(f"the file is truncated: it stops{where} with no \\end\\", line)
+
+    def _check_length(self) -> None:
+        if self._overlong:
+            raise self.error(f"the line is over {LONGEST_LINE:,} bytes long", self.line + 1)
+
+    def _pieces(self) -> Iterator[tuple[tuple[int, str], Text]]:
+        """The text between headings, under the number and the name of its section."""
+        number, heading = 0, ""
+        for block in self.blocks():
+            view, done, end = memoryview(block), 0, 0
+            while heading != "end" and (mark := block.find(b"\\", end)) >= 0:
+                start, end = block.rfind(b"\n", 0, mark) + 1, block.index(b"\n", mark)
+                found = _HEADING.fullmatch(block, start, end)
+                # A preamble may show sample sections, so none counts before `data`.
+                if found and (heading or found[1].lower() == b"data\\"):
+                    yield (number, heading), view[done:start]
+                    number, heading, done = number + 1, found[1][:-1].decode().lower(), end + 1
+            # Half a line says nothing, and the missing `end` will be reported.
+            cut_short = self.unfinished and heading != "end"
+            yield (number, heading), b"" if cut_short else view[done:]
+
+
+@contextmanager
+def scanning(path: PathLike) -> Iterator[Scanner]:
+    name = display_name(path)
+    size = Path(path).stat().st_size if path != STANDARD_STREAM and Path(path).is_file() else None
+    with progress("loading", size) as advance:
+        chunks = (chunk for chunk in read_chunks(path, BLOCK_BYTES, advance))
+        with closing(chunks):
+            head = next(chunks, b"")
+            refuse_foreign(name, head[:HEAD_BYTES])
+            yield Scanner(name, chain([head], chunks))
+
+
+class LineIndex:
+    """The line of each row of a list, kept as little more than the line of each block."""
+
+    def __init__(self) -> None:
+        self.rows = 0
+        self._firsts: list[int] = []
+        self._lines: list[range | Ints] = []
+
+    def add(self, lines: Ints) -> None:
+        if len(lines):
+            unbroken = range(lines[0], lines[-1] + 1)
+            self._firsts.append(self.rows)
+            self._lines.append(unbroken if len(unbroken) == len(lines) else lines)
+            self.rows += len(lines)
+
+    def __getitem__(self, row: int) -> int:
+        block = bisect_right(self._firsts, row) - 1
+        return int(self._lines[block][row - self._firsts[block]])
+
+
+class Forms:
+    """The distinct words of a file as it spells them, numbered as they are met.
+
+    Threads look words up among the settled ones. The others are numbered apart, by the one thread
+    that takes the results, until a moment when no look-up is under way.
+    """
+
+    def __init__(self) -> None:
+        self.strings: list[str] = []
+        self._settled, self._recent = Interner(), Interner()
+
+    def find(self, fields: Fields, column: int, n: int) -> tuple[Ints, Callable[[], None]]:
+        """A row of n numbers for each row of fields, complete once the function has been called.
+
+        That call is for the thread that takes the results; it may raise LineError.
+        """
+        data, starts, ends = fields.spans(column, n)
+        numbers = self._settled.find(data, starts, ends)
+        new = np.flatnonzero(numbers < 0)
+        starts, ends, lines = starts[new], ends[new], fields.lines
+
+        def complete() -> None:
+            if len(new):
+                known = len(self._recent)
+                found = self._recent.add(data, starts, ends)
+                numbers[new] = found + len(self._settled)
+                text, left, _ = self._recent.spans(known)
+                added = text[left[0] : self._recent.size].tobytes() if len(left) else b""
+                if (bad := _first_unreadable(added)) is not None:
+                    row = new[np.argmax(found == known + added.count(b"\r", 0, bad))] // n
+                    raise LineError(lines[row], "not valid UTF-8 text; convert the file with iconv")
+                self.strings += added.decode().split("\r")[:-1]
+                check_word_count(len(self.strings))
+
+        return numbers.reshape(-1, n), complete
+
+    def settle(self) -> None:
+        if not len(self._settled):
+            self._settled = self._recent
+        elif len(self._recent):
+            self._settled.add(*self._recent.spans())
+        self._recent = Interner()
+
+
+def _first_unreadable(text: bytes) -> int | None:
+    try:
+        text.decode()
+    except UnicodeDecodeError as error:
+        return error.start
+    return text.index(0) if 0 in text else None
