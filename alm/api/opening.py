@@ -8,11 +8,11 @@ from typing import Protocol
 
 from alm.model.source import ModelSource
 from alm.runtime.errors import DataError
-from alm.runtime.files import PathLike, read_chunks
+from alm.runtime.files import STANDARD_STREAM, PathLike, extension, read_chunks
 from alm.store.connection import is_database
 from alm.store.file import StoreFile
 
-_ARPA_HEAD = re.compile(rb"^(\xef\xbb\xbf)?\s*\\data\\\s+ngram\s", re.MULTILINE)
+_ARPA_HEAD = re.compile(rb"^[ \t]*\\data\\\s+ngram\s", re.MULTILINE | re.IGNORECASE)
 
 
 class Holder(Protocol):
@@ -27,11 +27,45 @@ def form_of(path: PathLike) -> str | None:
         raise DataError(f"{os.fspath(path)}: no such file")
     if is_database(path):
         return "db"
-    head = next(read_chunks(path, 1 << 16), b"") if Path(path).is_file() else b""
-    return "arpa" if _ARPA_HEAD.search(head) else None
+    return "arpa" if Path(path).is_file() and _ARPA_HEAD.search(head_of(path)) else None
+
+
+def head_of(path: PathLike) -> bytes:
+    """The start of a file, decompressed and as UTF-8."""
+    from alm.formats.scanning import decoded
+
+    return next(decoded(read_chunks(path, 1 << 16)), b"")
+
+
+def is_arpa(path: PathLike) -> bool:
+    """Whether to read this as an ARPA file: it looks like one, is named like one, or is a pipe."""
+    if path == STANDARD_STREAM:
+        return True
+    if form := form_of(path):
+        return form == "arpa"
+    return not Path(path).is_dir() and (extension(path) == "arpa" or not Path(path).is_file())
 
 
 def open_holder(path: PathLike) -> Holder:
+    if is_arpa(path):
+        from alm.formats.arpa_reader import read_arpa
+
+        return read_arpa(path)
     if form_of(path) == "db":
         return StoreFile(Path(path).resolve())
-    raise DataError(f"{path} is not a model; the model comes first, then the text")
+    raise _no_model(path)
+
+
+def _no_model(path: PathLike) -> DataError:
+    from alm.formats.foreign import refuse_foreign
+
+    if Path(path).is_file():
+        refuse_foreign(os.fspath(path), head_of(path))
+    if extension(path) == "alm":
+        return DataError(
+            f"{path} is not one of alm's containers; if ANYKS ALM wrote it, have that tool "
+            "unpack it, with -r-bin and either -w-arpa, or -w-map and -w-vocab"
+        )
+    if extension(path) in ("map", "vocab", "ngrams", "counts"):
+        return DataError(f"{path} is not a model; put its counts in a store with `alm merge`")
+    return DataError(f"{path} is not a model; the model comes first, then the text")

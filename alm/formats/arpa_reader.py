@@ -205,7 +205,9 @@ class _Reader:
             for marker in self.absent_markers:
                 self._note("marker", 1, f"{marker} is missing from the unigrams, and is added")
             if strays := [word for word in words if word not in MARKERS]:
-                what = f"{strays[0]!r} is in an n-gram but no unigram; it is added with probability 0"
+                what = (
+                    f"{strays[0]!r} is in an n-gram but no unigram; it is added with probability 0"
+                )
                 self._note("word", len(strays), what)
             return
         backed_off = model.backoffs[trie.parents_of(nodes)] + model.logprobs[trie.suffixes[nodes]]
@@ -219,7 +221,9 @@ class _Reader:
         for kind, some in roles.items():
             if len(some):
                 ngram, role = _spelled(model, n, some[0]), kind.replace("prefix", "context")
-                what = f"the {role} {ngram!r} is missing; it is added with its backed-off probability"
+                what = (
+                    f"the {role} {ngram!r} is missing; it is added with its backed-off probability"
+                )
                 self._note(kind, len(some), what)
 
     def _without_misplaced(self, model: ArpaModel) -> ArpaModel:

@@ -72,7 +72,8 @@ def _place(word_count: int, levels: Sequence[Level]) -> Listing:
     """The trie of those rows that have all their prefixes."""
     unigrams = joined(levels[0], 1)[:, 0]
     order = np.argsort(unigrams, kind="stable")
-    placements, orphans = [Placement(order, unigrams[order] + 1)], [order[:0]]
+    placements = [Placement(order, unigrams[order] + 1)]
+    orphans: list[Ints] = [order[:0]]
     words = np.maximum(np.arange(-1, word_count, dtype=np.int32), 0)
     trie = Trie.of_levels(words, np.array([word_count]), [word_count])
     for level in levels[1:]:
