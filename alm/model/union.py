@@ -1,0 +1,121 @@
+"""Several models seen through one vocabulary and one trie."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+from alm.model.backoff import BREAK, BackoffModel
+from alm.ngrams.trie import ROOT, Trie, unite
+from alm.ngrams.vocabulary import Vocabulary, fold
+from alm.runtime.arrays import Floats, Ints
+from alm.runtime.threads import for_blocks
+from alm.text.tokens import MARKERS, Tokens
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """What one model says of the n-grams of a union, listed there or by backing off."""
+
+    logprobs: Floats
+    backoffs: Floats
+
+
+class Union:
+    """The words and n-grams of any of some models. The first model's text settings hold.
+
+    It is case-sensitive if any model is. A word is spelled as by the first model that has it.
+    """
+
+    def __init__(self, models: Sequence[BackoffModel]) -> None:
+        self.models = models
+        keep_case = any(model.settings.keep_case for model in models)
+        self.settings = replace(models[0].settings, keep_case=keep_case)
+        names = _cased_words(models) if keep_case else [m.vocabulary.words for m in models]
+        self.vocabulary = Vocabulary.of(chain.from_iterable(names))
+        self.numbers = [self.vocabulary.find(words) for words in names]
+        """For each model, the number here of each of its words."""
+
+    @cached_property
+    def _united(self) -> tuple[Trie, list[Ints]]:
+        return unite(len(self.vocabulary), [model.trie for model in self.models], self.numbers)
+
+    @property
+    def trie(self) -> Trie:
+        return self._united[0]
+
+    def model(self, logprobs: Floats, backoffs: Floats) -> BackoffModel:
+        """The model with these numbers on the union's trie."""
+        spellings = np.empty(len(self.vocabulary), object)
+        for model, numbers in zip(self.models[::-1], self.numbers[::-1], strict=True):
+            spellings[numbers] = model.spellings
+        words = self.vocabulary.words if self.settings.keep_case else spellings.tolist()
+        return BackoffModel(self.vocabulary, self.trie, logprobs, backoffs, words, self.settings)
+
+    def view(self, index: int, *, unknown: float = -np.inf, contexts_only: bool = False) -> View:
+        """A model's view. `unknown` is the log probability that it gives each word it lacks."""
+        model, trie, nodes = self.models[index], self.trie, self._united[1][index]
+        order = trie.order - contexts_only
+        logprobs = np.full(trie.starts[order + 1], np.nan, np.float32)
+        logprobs[trie.level(1)] = unknown
+        listed = model.trie.starts[min(order, model.order) + 1]
+        logprobs[nodes[:listed]] = model.logprobs[:listed]
+        logprobs[ROOT] = 0
+        backoffs = np.zeros(trie.contexts, np.float32)
+        backoffs[nodes[1 : model.trie.contexts]] = model.backoffs[1:]
+
+        def back_off(start: int, stop: int) -> None:
+            span = slice(trie.first[start], trie.first[stop])
+            backed_off = trie.spread(backoffs[start:stop], start, stop)
+            backed_off += logprobs.take(suffixes[span])
+            np.copyto(logprobs[span], backed_off, where=np.isnan(logprobs[span]))
+
+        suffixes = trie.suffixes
+        for n in range(2, order + 1):
+            for_blocks(back_off, trie.context_blocks(n))
+        return View(logprobs, backoffs)
+
+    def encode(self, tokens: Tokens) -> Ints:
+        """Word numbers, with that of `<unk>` for a word that no model has."""
+        used = tokens.compacted()
+        numbers = self.vocabulary.find(fold(used.forms, self.settings.keep_case))
+        numbers[numbers < 0] = self.vocabulary.unk
+        return numbers[used.ids]
+
+    def scores(self, words: Ints) -> Floats:
+        """A row for each model: its log probability of each word but `<s>`; -inf if it lacks it."""
+        rows, predicted = [], words != self.vocabulary.bos
+        for model, numbers in zip(self.models, self.numbers, strict=True):
+            own = np.full(len(self.vocabulary), BREAK, np.int32)
+            own[numbers] = np.arange(len(numbers))
+            own = own[words]
+            rows.append(np.where(own == BREAK, -np.inf, model.score(own)[0])[predicted])
+        return np.array(rows)
+
+
+def _cased_words(models: Sequence[BackoffModel]) -> list[list[str]]:
+    """Each model's words as a case-sensitive union spells them.
+
+    A model that ignores case speaks for one casing of each word: its own spelling if a
+    case-sensitive model has that, or else the likeliest casing that one of those has.
+    """
+    known: set[str] = set()
+    likeliest = {marker: marker for marker in MARKERS}
+    for model in (model for model in models if model.settings.keep_case):
+        known.update(model.vocabulary.words)
+        ranked = np.argsort(-model.logprobs[model.trie.level(1)], kind="stable")
+        for word in model.vocabulary.take(ranked):
+            likeliest.setdefault(word.lower(), word)
+    return [
+        model.vocabulary.words
+        if model.settings.keep_case
+        else [
+            spelling
+            if spelling in known and word not in MARKERS
+            else likeliest.setdefault(word, spelling)
+            for word, spelling in zip(model.vocabulary.words, model.spellings, strict=True)
+        ]
+        for model in models
+    ]
