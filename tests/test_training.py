@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import alm
 from alm.ngrams import batches, counting
-from alm.runtime import threads
+from alm.runtime import memory, threads
 from alm.text import lines
 
 corpora = st.lists(plain.documents, min_size=1, max_size=4, unique=True)
@@ -79,7 +79,10 @@ def test_a_larger_corpus_compiled_and_interpreted(tmp_path, both_ways):
 @pytest.mark.parametrize("seed", range(4))
 def test_results_do_not_depend_on_blocks_batches_or_key_width(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(lines, "BLOCK_BYTES", 64)
-    monkeypatch.setattr(batches, "BATCH_NGRAMS", 150 * (seed + 1))
+    monkeypatch.setattr(batches, "_is_full", lambda tokens: tokens > 30 * (seed + 1))
+    monkeypatch.setattr(batches, "_FAN_IN", 3)
+    monkeypatch.setattr(memory, "LARGE", 64)
+    monkeypatch.setattr(memory, "_ARRAYS", seed * 1e-6)
     monkeypatch.setattr(threads, "BLOCK", 37)
     monkeypatch.setattr(counting, "_KEY_BITS", 18)
     texts = list(dict.fromkeys(random_texts(seed, files=8, sentences=30 >> seed)))

@@ -2,20 +2,24 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from alm.ngrams.coding import CodedText
-from alm.ngrams.counting import count
+from alm.ngrams.counting import MAX_TOKENS, count
 from alm.ngrams.counts import Counts
 from alm.runtime.arrays import Ints
+from alm.runtime.limits import memory_budget
 from alm.text.corpus import Block, packed
 from alm.text.encoders import make_encoder
 from alm.text.settings import TextSettings
-from alm.text.tokens import BOS_FORM, Tokens
+from alm.text.tokens import BOS_FORM, compact
 
-# Occurrences of n-grams, over all orders, that one batch may hold.
-BATCH_NGRAMS = 1 << 27
+# A token takes 16 bytes while it is counted; the rest of the budget is for the counts.
+BYTES_PER_TOKEN = 48
+_FEW_TOKENS = 1 << 22
+_FAN_IN = 12
 
 
 class BatchCounter:
@@ -58,7 +62,7 @@ class BatchCounter:
             held.append(tokens.ids)
             starts.append(opened + size)
             size += len(tokens.ids)
-            if size * self.order >= BATCH_NGRAMS:
+            if _is_full(size):
                 yield from self._cut(held, np.concatenate(starts), fresh, more=True)
                 held, starts, size, fresh = [], [], 0, False
         yield from self._cut(held, np.concatenate([[], *starts]).astype(int), fresh, more=False)
@@ -70,18 +74,19 @@ class BatchCounter:
         if fresh and not more:
             yield self._count(held, starts, self._encoder.forms), False
             return
-        ids = np.concatenate([np.zeros(0, np.int32), *held])
+        size = sum(map(len, held))
+        first = int(starts[0]) if len(starts) else size
+        last = int(starts[-1]) if len(starts) and more else size
+        ending, whole, going_on = (_between(held, *at) for at in pairwise([0, first, last, size]))
         held.clear()
-        first = int(starts[0]) if len(starts) else len(ids)
-        last = int(starts[-1]) if len(starts) and more else len(ids)
-        yield self._count_used(ids[:first], starts[:0]), True
+        yield self._count_used(ending, starts[:0]), True
         if len(starts):
-            yield self._count_used(ids[first:last], starts - first), False
-            yield self._count_used(ids[last:], starts[:0]), False
+            yield self._count_used(whole, starts - first), False
+            yield self._count_used(going_on, starts[:0]), False
 
-    def _count_used(self, ids: Ints, starts: Ints) -> Counts:
-        used = Tokens(self._encoder.forms, ids, np.array([0, len(ids)])).compacted()
-        return self._count([used.ids], starts, used.forms)
+    def _count_used(self, pieces: list[Ints], starts: Ints) -> Counts:
+        forms = compact(self._encoder.forms, pieces)
+        return self._count(pieces, starts, forms).spilled()
 
     def _count(self, pieces: list[Ints], starts: Ints, forms: list[str]) -> Counts:
         text = CodedText.of(forms, pieces, self.settings.keep_case, self.settings.good_words)
@@ -97,11 +102,29 @@ class BatchCounter:
         self._totals += np.array([np.count_nonzero(openings), len(ids)])
 
 
+def _between(pieces: list[Ints], start: int, stop: int) -> list[Ints]:
+    """The pieces of `concatenate(pieces)[start:stop]`."""
+    offsets = accumulate(map(len, pieces), initial=0)
+    cut = (
+        p[max(start - at, 0) : max(stop - at, 0)] for p, at in zip(pieces, offsets, strict=False)
+    )
+    return [piece for piece in cut if len(piece)]
+
+
+def _is_full(tokens: int) -> bool:
+    return tokens >= _FEW_TOKENS and tokens >= min(
+        memory_budget() // BYTES_PER_TOKEN, MAX_TOKENS // 2
+    )
+
+
 def _push(parts: list[Counts], counts: Counts) -> None:
-    """Add to a stack whose parts at least halve in size, so that merging stays near linear."""
+    """Add to a stack, merging parts of like size so that few are kept and few merged twice."""
     parts.append(counts)
-    while len(parts) > 1 and 2 * len(parts[-1].trie) > len(parts[-2].trie):
-        parts[-2:] = [Counts.total(parts[-2:])]
+    while len(parts) >= _FAN_IN:
+        sizes = [len(part.trie) for part in parts[-_FAN_IN:]]
+        if 2 * sizes[0] > sum(sizes):
+            break
+        parts[-_FAN_IN:] = [Counts.total(parts[-_FAN_IN:]).spilled()]
 
 
 def _one_document(pieces: list[Counts]) -> Counts:
@@ -109,4 +132,4 @@ def _one_document(pieces: list[Counts]) -> Counts:
         return pieces[0]
     whole = Counts.total(pieces)
     whole.counts[0] = min(whole.counts[0], 1)
-    return replace(whole, documents=np.minimum(whole.documents, 1))
+    return replace(whole, documents=np.minimum(whole.documents, 1, out=whole.documents))

@@ -7,10 +7,13 @@ the first word lowest; or, if some shape is a spelling, a negative hash of the s
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
+from alm.runtime import memory
 from alm.runtime.arrays import Bools, Ints, run_starts
+from alm.runtime.threads import BLOCK, parallel_map
 
 LOWER, TITLE, UPPER, OPENING = range(4)
 """OPENING is TITLE on a sentence's first word, where it says little about the word."""
@@ -53,24 +56,41 @@ class Casings:
     @classmethod
     def total(cls, parts: Sequence["Casings"]) -> "Casings":
         """The sum of casings on one trie, whose nodes may come in any order."""
-        nodes = np.concatenate([part.nodes for part in parts])
-        codes = np.concatenate([part.codes for part in parts])
-        counts = np.concatenate([part.counts for part in parts], dtype=np.int64)
-        order = np.argsort(nodes, kind="stable")
-        nodes = nodes[order]
-        # Few n-grams come more than once, and only those need sorting by code.
-        alone = run_starts(nodes)
-        alone[:-1] &= alone[1:]
-        shared = order[~alone]
-        order[~alone] = shared[np.lexsort((codes[shared], nodes[~alone]))]
-        codes = codes[order]
-        starts = np.flatnonzero(run_starts(nodes) | run_starts(codes))
+        parts = [part._ascending() for part in parts]
+        marks = np.sort(np.concatenate([part.nodes[::BLOCK] for part in parts]))
+        end = max(int(part.nodes[-1:].max(initial=0)) for part in parts) + 1
+        spans = [slice(*span) for span in pairwise([0, *marks[1:].tolist(), end])]
+        most = sum(len(part.nodes) for part in parts)
+        columns = [memory.Column(dtype, most) for dtype in (np.int32, np.int64, np.int64)]
+        for piece in parallel_map(lambda at: _summed([p.within(at) for p in parts]), spans):
+            for column, values in zip(columns, piece.columns, strict=True):
+                column.append(values)
         mixed = {code: shapes for part in parts for code, shapes in part.mixed.items()}
-        sums = np.add.reduceat(counts[order], starts)
-        return cls(nodes[starts], codes[starts], sums, mixed).select(sums != 0)
+        return cls(columns[0].finish(), columns[1].finish(), columns[2].finish(), mixed)
+
+    @property
+    def columns(self) -> tuple[Ints, Ints, Ints]:
+        return self.nodes, self.codes, self.counts
 
     def select(self, entries: Bools | slice) -> "Casings":
-        return Casings(self.nodes[entries], self.codes[entries], self.counts[entries], self.mixed)
+        nodes, codes, counts = (
+            column[entries] if isinstance(entries, slice) else memory.compress(column, entries)
+            for column in self.columns
+        )
+        return Casings(nodes, codes, counts, self.mixed)
+
+    def _ascending(self) -> "Casings":
+        if (self.nodes[1:] >= self.nodes[:-1]).all():
+            return self
+        order = memory.computed(
+            len(self.nodes),
+            np.int64,
+            lambda at: self.nodes[at].astype(np.int64) << 32 | np.arange(at.start, at.stop),
+        )
+        order.sort()
+        order &= (1 << 32) - 1
+        nodes, codes, counts = (memory.take(column, order) for column in self.columns)
+        return Casings(nodes, codes, counts, self.mixed)
 
     def within(self, nodes: slice) -> "Casings":
         bounds = np.array([nodes.start, nodes.stop], self.nodes.dtype)
@@ -78,8 +98,12 @@ class Casings:
 
     def moved(self, nodes: Ints, weight: int = 1) -> "Casings":
         """With node i renamed `nodes[i]`, and the counts multiplied."""
-        counts = self.counts if weight == 1 else self.counts.astype(np.int64) * weight
-        return Casings(nodes[self.nodes], self.codes, counts, self.mixed)
+        counts = self.counts
+        if weight != 1:
+            counts = memory.computed(
+                len(counts), np.int64, lambda at: self.counts[at].astype(np.int64) * weight
+            )
+        return Casings(memory.take(nodes, self.nodes), self.codes, counts, self.mixed)
 
     def shapes(self, code: int, n: int) -> Sequence[Shape]:
         return self.mixed[code] if code < 0 else [code >> 2 * i & 3 for i in range(n)]
@@ -103,3 +127,18 @@ class Casings:
             spelling = spell(word, self.mixed[code][0] if code < 0 else code)
             spellings[number] = spelling if rival == word else min(spelling, rival)
         return spellings
+
+
+def _summed(parts: Sequence[Casings]) -> Casings:
+    nodes, codes, counts = map(np.concatenate, zip(*(part.columns for part in parts), strict=True))
+    order = np.argsort(nodes, kind="stable")
+    nodes = nodes[order]
+    # Few n-grams come more than once, and only those need sorting by code.
+    alone = run_starts(nodes)
+    alone[:-1] &= alone[1:]
+    shared = order[~alone]
+    order[~alone] = shared[np.lexsort((codes[shared], nodes[~alone]))]
+    codes = codes[order]
+    starts = np.flatnonzero(run_starts(nodes) | run_starts(codes))
+    sums = np.add.reduceat(counts[order], starts, dtype=np.int64)
+    return Casings(nodes[starts], codes[starts], sums).select(sums != 0)

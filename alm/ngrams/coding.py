@@ -10,6 +10,7 @@ from xxhash import xxh3_64_intdigest
 
 from alm.ngrams.casings import LOWER, OPENING, TITLE, Shape, shape_of
 from alm.ngrams.vocabulary import Vocabulary, check_word_count, fold
+from alm.runtime import memory
 from alm.runtime.arrays import Array, Ints, offsets_of
 from alm.runtime.kernels import inline, kernel_over
 from alm.runtime.machine import wrapping_multiply
@@ -64,7 +65,7 @@ class CodedText:
         if capitalised:
             opens[:] = [word.islower() and word[0] != "<" for word in words]
         offsets = offsets_of(np.array([len(piece) for piece in pieces], np.int64))
-        codes = np.zeros(offsets[-1] + 1, np.int32)
+        codes = memory.zeros(offsets[-1] + 1, np.int32, resident=True)
 
         def recode(i: int) -> None:
             _recode(pieces[i], table, opens, codes[offsets[i] : offsets[i + 1]])

@@ -4,9 +4,10 @@ The tokens' places are grouped by word once. Each share of the vocabulary is the
 own, an order at a time, by sorting keys of the form (n-gram so far, next word, place).
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,28 +15,32 @@ from alm.ngrams.casings import LOWER, Casings, Shape
 from alm.ngrams.coding import CodedText, casing_at, word_at
 from alm.ngrams.counts import Counts
 from alm.ngrams.trie import Trie
-from alm.runtime.arrays import Array, Ints, offsets_of
+from alm.runtime import memory
+from alm.runtime.arrays import Array, Bools, Ints, offsets_of
 from alm.runtime.errors import DataError
 from alm.runtime.kernels import kernel_over
+from alm.runtime.limits import thread_count
 from alm.runtime.machine import prefetch
-from alm.runtime.threads import balanced_blocks, blocks, for_blocks, parallel_map, thread_count
+from alm.runtime.memory import Column
+from alm.runtime.threads import balanced_blocks, blocks, parallel_map
 
 MAX_TOKENS = 1 << 30
 _KEY_BITS = 63
 _AHEAD = 24
 _STRIDE_BITS = 6
+_NONE = np.zeros(0, np.int32)
 
 
-@dataclass
-class _Level:
-    """The n-grams of one order that start with one share of the words."""
+class _Share(NamedTuple):
+    """The n-grams of the order at hand that start with one range of words."""
 
+    keys: Ints
+    continued: Bools
+    """Which of them have followers."""
     words: Ints
     counts: Ints
     fans: Ints
     """The number of followers of each n-gram of the order below."""
-    documents: Ints | None = None
-    casings: Casings | None = None
 
 
 def count(text: CodedText, order: int, documents: Ints | None = None) -> Counts:
@@ -44,78 +49,96 @@ def count(text: CodedText, order: int, documents: Ints | None = None) -> Counts:
         raise DataError(f"a line is over the limit of {MAX_TOKENS:,} tokens")
     if not len(text):
         return Counts.empty(order, text.vocabulary.words)
-    counter = _Counter(text, order, np.zeros(1, np.int64) if documents is None else documents)
-    shares = for_blocks(counter.refine, balanced_blocks(counter.offsets, 0, len(text.vocabulary)))
-    levels = [share[n] for n in range(order) for share in shares]
-    sizes = [sum(len(share[n].words) for share in shares) for n in range(order)]
-    document_count = len(counter.bounds) - 1
-    del shares, counter
-    return _joined(text, levels, sizes, document_count)
+    counter = _Counter(text, np.zeros(1, np.int64) if documents is None else documents)
+    most = 2 + len(text.vocabulary) + order * len(text)
+    words, counts, found_in, fans, cased, casing_counts = (Column(np.int32, most) for _ in range(6))
+    casings, mixed, sizes = Column(np.int64, most), dict[int, Sequence[Shape]](), []
+    words.append(np.zeros(1))
+    fans.append(np.array([1, len(text.vocabulary)]))
+    for column in (counts, found_in):
+        column.append(np.array([len(counter.bounds) - 1]))
+
+    shares = counter.unigrams()
+    for n in range(1, order + 1):
+        sizes.append(0)
+        for i, (share, seen_in, own) in enumerate(parallel_map(partial(counter.step, n), shares)):
+            cased.append(own.nodes + len(words))
+            casings.append(own.codes)
+            casing_counts.append(own.counts)
+            mixed.update(own.mixed)
+            words.append(share.words)
+            counts.append(share.counts)
+            found_in.append(seen_in)
+            fans.append(share.fans)
+            sizes[-1] += len(share.words)
+            shares[i] = share._replace(words=_NONE, counts=_NONE, fans=_NONE)
+    return Counts(
+        text.vocabulary,
+        Trie.of_levels(words.finish(), fans.finish(), sizes),
+        counts.finish(),
+        found_in.finish(),
+        Casings(cased.finish(), casings.finish(), casing_counts.finish(), mixed),
+    )
 
 
 class _Counter:
-    def __init__(self, text: CodedText, order: int, documents: Ints) -> None:
-        self.text, self.order = text, order
+    def __init__(self, text: CodedText, documents: Ints) -> None:
+        self.text = text
         self.place_bits = len(text).bit_length()
         self.word_bits = len(text.vocabulary).bit_length()
         self.bounds = np.unique(np.append(documents, len(text)))
         strides = np.arange(0, len(text) if len(self.bounds) > 2 else 0, 1 << _STRIDE_BITS)
         self.stride_documents = np.searchsorted(self.bounds, strides, "right") - 1
-        self.offsets, self.places = self._places_by_word()
 
-    def _places_by_word(self) -> tuple[Ints, Ints]:
+    def unigrams(self) -> list[_Share]:
         """A counting sort, in which each thread takes a stretch of the text."""
         text = self.text
-        spans = blocks(0, len(text), max(-(-len(text) // thread_count()), 1 << 16))
+        spans = blocks(0, len(text), max(-(-len(text) // min(thread_count(), 8)), 1 << 16))
         cursors = np.zeros((len(spans), len(text.vocabulary)), np.int32)
-        places = np.empty(len(text), np.int32)
+        keys = memory.empty(len(text), np.int64, resident=True)
 
         def tally(i: int) -> None:
             _tally_words(text.codes[slice(*spans[i])], text.form_words, cursors[i])
 
         def place(i: int) -> None:
             codes = text.codes[slice(*spans[i])]
-            _place_words(codes, spans[i][0], text.form_words, cursors[i], places)
+            _place_words(codes, spans[i][0], text.form_words, self.place_bits, cursors[i], keys)
 
         list(parallel_map(tally, range(len(spans))))
-        offsets = offsets_of(cursors.sum(axis=0))
+        counts = cursors.sum(axis=0, dtype=np.int32)
+        offsets = offsets_of(counts)
         cursors[:] = np.cumsum(cursors, axis=0) - cursors + offsets[:-1]
         list(parallel_map(place, range(len(spans))))
-        return offsets, places
+        words = np.arange(len(counts), dtype=np.int32)
+        continued = (counts > 0) & (words != text.vocabulary.eos)
+        return [
+            _Share(keys[offsets[a] : offsets[b]], continued[a:b], words[a:b], counts[a:b], _NONE)
+            for a, b in balanced_blocks(offsets, 0, len(counts))
+        ]
 
-    def refine(self, start: int, stop: int) -> list[_Level]:
-        """Every order's n-grams that start with the words `start:stop`."""
-        offsets = self.offsets[start : stop + 1]
-        words, counts = np.arange(start, stop, dtype=np.int32), np.diff(offsets).astype(np.int32)
-        keys = np.repeat(words.astype(np.int64) << self.place_bits, counts)
-        keys |= self.places[offsets[0] : offsets[-1]]
-        levels = [_Level(words, counts, np.zeros(0, np.int32))]
-        for n in range(1, self.order + 1):
-            if len(self.bounds) > 2:
-                levels[-1].documents = self._documents(keys, levels[-1].counts)
-            if self.text.cased:
-                levels[-1].casings = self._casings(keys, levels[-1].counts, n)
-            if n < self.order:
-                keys, level = self._extend(keys, levels[-1], n)
-                levels.append(level)
-        return levels
+    def step(self, n: int, share: _Share) -> tuple[_Share, Ints, Casings]:
+        """A share's n-grams of order n, with their document counts and casings."""
+        share = self._extend(share, n - 1) if n > 1 else share
+        several = len(self.bounds) > 2
+        documents = self._documents(share.keys, share.counts) if several else share.counts > 0
+        casings = self._casings(share.keys, share.counts, n) if self.text.cased else Casings()
+        return share, documents, casings
 
-    def _extend(self, keys: Ints, below: _Level, n: int) -> tuple[Ints, _Level]:
+    def _extend(self, below: _Share, n: int) -> _Share:
         text, bits, eos = self.text, (self.place_bits, self.word_bits), self.text.vocabulary.eos
-        group_bits = _KEY_BITS - sum(bits)
+        group_bits, keys = _KEY_BITS - sum(bits), below.keys
         keys = keys[: _next_keys(keys, n, text.codes, text.form_words, eos, *bits, group_bits)]
-        continued = (below.words != eos) & (below.counts > 0)
-        cuts = [0]
+        cuts = []
         # Group numbers wrap around when they outgrow their bits; each round is sorted apart.
-        if len(continued) >> group_bits:
-            cuts = offsets_of(below.counts[continued])[:: 1 << group_bits].tolist()
-        for start, stop in pairwise([*cuts, len(keys)]):
+        if len(below.continued) >> group_bits:
+            cuts = (np.flatnonzero(np.diff(keys >> sum(bits)) < 0) + 1).tolist()
+        for start, stop in pairwise([0, *cuts, len(keys)]):
             keys[start:stop].sort()
         words, ends, group_ends = (np.empty(len(keys) + 1, np.int32) for _ in range(3))
         size = _find_runs(keys, *bits, words, ends, group_ends)
-        fans = np.empty(len(continued), np.int32)
-        _fans(continued, group_ends, fans)
-        return keys, _Level(words[1 : size + 1].copy(), np.diff(ends[: size + 1]), fans)
+        words, fans = words[1 : size + 1], np.empty(len(below.continued), np.int32)
+        _fans(below.continued, group_ends, fans)
+        return _Share(keys, words != eos, words, np.diff(ends[: size + 1]), fans)
 
     def _documents(self, keys: Ints, counts: Ints) -> Ints:
         found = np.empty(len(counts), np.int32)
@@ -128,43 +151,12 @@ class _Counter:
         size = _find_cased(keys, n, self.place_bits, text.codes, text.form_hashes, cased, codes)
         nodes, totals = np.empty(size, np.int32), np.empty(size, np.int32)
         size = _tally_casings(cased[:size], codes, counts, nodes, totals)
-        codes = codes[:size].copy()
+        codes = codes[:size]
         odd = np.flatnonzero(codes < 0)
         places = keys[cased[odd]] & (1 << self.place_bits) - 1
         examples = dict(zip(codes[odd].tolist(), places.tolist(), strict=True))
         mixed = {code: text.shapes(place, n) for code, place in examples.items()}
-        return Casings(nodes[:size].copy(), codes, totals[:size].copy(), mixed)
-
-
-def _joined(text: CodedText, levels: list[_Level], sizes: list[int], document_count: int) -> Counts:
-    """Lay the levels end to end, freeing each as it goes."""
-    nodes = 1 + offsets_of(np.array([len(level.words) for level in levels]))
-    contexts = 1 + offsets_of(np.array([len(level.fans) for level in levels]))
-    entries = offsets_of(np.array([len(v.casings.nodes) if v.casings else 0 for v in levels]))
-    words, counts = np.empty(nodes[-1], np.int32), np.empty(nodes[-1], np.int32)
-    documents, fans = np.empty(nodes[-1], np.int32), np.empty(contexts[-1], np.int32)
-    words[0], counts[0], documents[0], fans[0] = 0, document_count, document_count, sizes[0]
-    mixed: dict[int, Sequence[Shape]] = {}
-    narrow, wide = np.empty((2, entries[-1]), np.int32), np.empty(entries[-1], np.int64)
-    casings = Casings(narrow[0], wide, narrow[1], mixed)
-
-    def drained() -> Iterator[tuple[int, _Level]]:
-        while levels:
-            yield len(levels) - 1, levels.pop()
-
-    def place(item: tuple[int, _Level]) -> None:
-        i, level = item
-        span, cased = slice(nodes[i], nodes[i + 1]), slice(entries[i], entries[i + 1])
-        words[span], counts[span] = level.words, level.counts
-        documents[span] = level.counts > 0 if level.documents is None else level.documents
-        fans[contexts[i] : contexts[i + 1]] = level.fans
-        if level.casings:
-            casings.nodes[cased] = level.casings.nodes + span.start
-            casings.codes[cased], casings.counts[cased] = level.casings.codes, level.casings.counts
-            mixed.update(level.casings.mixed)
-
-    list(parallel_map(place, drained()))
-    return Counts(text.vocabulary, Trie.of_levels(words, fans, sizes), counts, documents, casings)
+        return Casings(nodes[:size], codes, totals[:size], mixed)
 
 
 @kernel_over(0)
@@ -174,10 +166,12 @@ def _tally_words(codes: Array, form_words: Array, counts: Array) -> None:
 
 
 @kernel_over(0)
-def _place_words(codes: Array, base: int, form_words: Array, cursors: Array, places: Array) -> None:
+def _place_words(
+    codes: Array, base: int, form_words: Array, place_bits: int, cursors: Array, keys: Array
+) -> None:
     for i in range(len(codes)):
         word = word_at(codes, i, form_words)
-        places[cursors[word]] = base + i
+        keys[cursors[word]] = word << place_bits | base + i
         cursors[word] += 1
 
 

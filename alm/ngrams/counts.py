@@ -6,11 +6,15 @@ from itertools import chain, compress
 
 import numpy as np
 
+from alm.ngrams.assembly import assemble, unite
 from alm.ngrams.casings import Casings
-from alm.ngrams.trie import Trie, assemble, unite
+from alm.ngrams.trie import Trie, kept_before
 from alm.ngrams.vocabulary import Vocabulary, permanent_words
-from alm.runtime.arrays import Bools, Ints, offsets_of
+from alm.runtime import memory
+from alm.runtime.arrays import Array, Bools, Ints
 from alm.runtime.errors import DataError
+from alm.runtime.kernels import kernel_over
+from alm.runtime.threads import parallel_map
 from alm.text.settings import TextSettings
 
 MAX_COUNT = 1 << 60
@@ -24,7 +28,7 @@ def check_total(total: float) -> None:
 def narrowed(values: Ints) -> Ints:
     """As int32 if they fit, which halves the memory of nearly every model."""
     fits = not len(values) or max(values.max(), -values.min()) < 1 << 31
-    return values.astype(np.int32, copy=False) if fits else values
+    return memory.concatenate([values], np.int32) if fits and values.itemsize > 4 else values
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,20 +58,22 @@ class Counts:
         weights = weights or [1] * len(parts)
         if list(weights) == [1]:
             return parts[0]
-        check_total(sum(p.mass * abs(w) for p, w in zip(parts, weights, strict=True)))
+        largest = [max(part.mass, part.counts.max(), -part.counts.min()) for part in parts]
+        check_total(mass := float(np.dot(largest, np.abs(weights, dtype=float))))
         vocabulary = Vocabulary.of(chain.from_iterable(part.vocabulary.words for part in parts))
         numbers = [vocabulary.find(part.vocabulary.words) for part in parts]
         trie, nodes = unite(len(vocabulary), [part.trie for part in parts], numbers)
         terms = list(zip(parts, nodes, weights, strict=True))
 
         def summed(column: str) -> Ints:
-            sums = np.zeros(len(trie), np.int64)
+            sums = memory.zeros(len(trie), np.int32 if mass < 1 << 31 else np.int64)
             for part, places, weight in terms:
-                np.add.at(sums, places, np.multiply(getattr(part, column), weight, dtype=np.int64))
+                _add_at(places, getattr(part, column), weight, sums)
             return narrowed(sums)
 
+        counts, documents = parallel_map(summed, ("counts", "documents"))
         casings = Casings.total([part.casings.moved(places, w) for part, places, w in terms])
-        return cls(vocabulary, trie, summed("counts"), summed("documents"), casings)
+        return cls(vocabulary, trie, counts, documents, casings)
 
     @property
     def order(self) -> int:
@@ -103,12 +109,30 @@ class Counts:
         if keep.all():
             return self
         words = list(compress(self.vocabulary.words, keep[self.trie.level(1)].tolist()))
-        casings = self.casings.select(keep[self.casings.nodes]).moved(offsets_of(keep))
-        columns = self.counts[keep], self.documents[keep], casings
+        casings = self.casings.select(memory.take(keep, self.casings.nodes)).moved(
+            kept_before(keep)
+        )
+        columns = memory.compress(self.counts, keep), memory.compress(self.documents, keep), casings
         return Counts(Vocabulary(words), self.trie.select(keep), *columns)
 
     def without_empty(self, settings: TextSettings) -> "Counts":
         """Without the n-grams of count 0, but for the words that every such model holds."""
-        keep = self.counts != 0
+        keep = memory.computed(len(self.trie), bool, lambda at: self.counts[at] != 0)
         keep[0] = keep[self.vocabulary.find(permanent_words(settings)) + 1] = True
         return self.select(keep)
+
+    def spilled(self) -> "Counts":
+        """The same counts, moved out of memory."""
+        trie, casings = self.trie, self.casings
+        words, first, counts, documents, *entries = map(
+            memory.spilled,
+            (trie.words, trie.first, self.counts, self.documents, *casings.columns),
+        )
+        casings = Casings(entries[0], entries[1], entries[2], casings.mixed)
+        return Counts(self.vocabulary, Trie(words, first, trie.starts), counts, documents, casings)
+
+
+@kernel_over(0)
+def _add_at(places: Array, values: Array, weight: int, sums: Array) -> None:
+    for i in range(len(places)):
+        sums[places[i]] += weight * values[i]

@@ -7,6 +7,7 @@ import numpy as np
 from alm.ngrams.counts import Counts
 from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary
+from alm.runtime import memory
 from alm.runtime.arrays import Array, Ints
 from alm.runtime.kernels import kernel, kernel_over
 from alm.runtime.threads import blocks, for_blocks, parallel_map
@@ -46,7 +47,7 @@ class Statistics:
 
 def count_preceders(trie: Trie, weights: Ints | None = None) -> Ints:
     """For each node below the top order, how many n-grams (or their weights) have it as suffix."""
-    preceders, suffixes = np.zeros(trie.contexts, np.int32), trie.suffixes
+    preceders, suffixes = memory.zeros(trie.contexts, np.int32), trie.suffixes
 
     def tally(n: int) -> None:
         if weights is None:
@@ -64,7 +65,7 @@ def adjust(trie: Trie, bos: int, counts: Ints, preceders: Ints) -> Ints:
     The top order and n-grams that start with `<s>` keep their counts, and `<s>`, which is never
     predicted, has none. An n-gram whose longer forms were all cut off has one preceder.
     """
-    adjusted = np.empty_like(counts)
+    adjusted = memory.empty(len(counts), counts.dtype)
 
     def fill(start: int, stop: int) -> None:
         middle = min(max(start, trie.contexts), stop)

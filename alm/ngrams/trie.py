@@ -1,14 +1,13 @@
 """The trie: a set of n-grams as two sorted arrays, which counts and probabilities run beside."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
-from alm.ngrams.vocabulary import MAX_WORDS, WORD_BITS
-from alm.runtime.arrays import Array, Bools, Ints, offsets_of, run_starts
+from alm.runtime import memory
+from alm.runtime.arrays import Array, Bools, Ints, offsets_of
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.kernels import kernel, kernel_over
 from alm.runtime.threads import balanced_blocks, blocks, for_blocks
@@ -41,12 +40,13 @@ class Trie:
 
     @classmethod
     def of_levels(cls, words: Ints, fans: Ints, sizes: Sequence[int]) -> "Trie":
-        """From each node's word, each context's number of followers, and each order's size."""
+        """From each node's word, and each order's size.
+
+        `fans` holds 1 and then each context's number of followers, and becomes `first`.
+        """
         if len(words) > MAX_NODES:
             raise DataError(f"the model is over the limit of {MAX_NODES:,} n-grams")
-        first = np.empty(len(fans) + 1, np.int32)
-        first[0], first[1:] = 1, fans
-        np.cumsum(first, out=first)
+        first = np.cumsum(fans, out=fans)
         return cls(words, first, tuple(offsets_of(np.array([1, *sizes])).tolist()))
 
     def __len__(self) -> int:
@@ -81,8 +81,20 @@ class Trie:
 
     def parents(self, n: int) -> Ints:
         """The context of each n-gram of order n."""
-        start, stop = self.starts[n - 1 : n + 1]
-        return self.spread(np.arange(start, stop, dtype=np.int32), start, stop)
+        start = self.starts[n]
+
+        def stretch(at: slice) -> Ints:
+            return self.parents_between(start + at.start, start + at.stop)
+
+        return memory.computed(self.starts[n + 1] - start, np.int32, stretch)
+
+    def parents_between(self, start: int, stop: int) -> Ints:
+        """The contexts of the nodes `start:stop`, of which there is at least one."""
+        low, high = self.parents_of(np.array([start, stop - 1])).tolist()
+        first = self.first[low : high + 2].clip(start, stop)
+        parents = np.empty(stop - start + 4, np.int32)
+        _spread(np.arange(low, high + 1, dtype=np.int32), first, parents)
+        return parents[:-4]
 
     def parents_of(self, nodes: Ints) -> Ints:
         return np.searchsorted(self.first, nodes.astype(np.int32), "right") - 1
@@ -121,7 +133,7 @@ class Trie:
     @cached_property
     def suffixes(self) -> Ints:
         """Each n-gram's node without its first word, or -1 if the trie lacks it."""
-        suffixes = np.zeros(len(self), np.int32)
+        suffixes = memory.zeros(len(self), np.int32)
 
         def link(start: int, stop: int) -> None:
             followers = slice(self.first[start], self.first[stop])
@@ -146,74 +158,19 @@ class Trie:
 
         Words are numbered anew among the unigrams kept, so no marked node may hold another.
         """
-        before = offsets_of(keep)
-        numbers = (before[self.level(1)] - 1).astype(np.int32)
-        first = before[self.first[np.append(keep[: self.contexts], True)]].astype(np.int32)
-        words = numbers[self.words[keep]]
+        before = kept_before(keep)
+        numbers = before[self.level(1)] - 1
+        first = memory.take(before, memory.compress(self.first[:-1], keep[: self.contexts]))
+        first = memory.concatenate([first, before[-1:]], np.int32)
+        words = memory.take(numbers, memory.compress(self.words, keep))
         words[ROOT] = 0
         return Trie(words, first, tuple(before[list(self.starts)].tolist()))
 
 
-def assemble(word_count: int, levels: Iterable[tuple[Ints, Ints]]) -> tuple[Trie, list[Ints]]:
-    """Build a trie from n-grams in any order, with or without repeats.
-
-    Each level, from order 1, is `(parents, words)`, where a parent is an index into the level
-    before. Returns the trie and, for each level, the node that each of its n-grams became.
-    """
-    words: list[Ints] = [np.zeros(1, np.int32), np.arange(word_count, dtype=np.int32)]
-    fans: list[Ints] = [np.array([word_count])]
-    nodes: list[Ints] = []
-    start = 1
-    for parents, last_words in levels:
-        if not nodes:
-            nodes.append((last_words + 1).astype(np.int32))
-            continue
-        keys: Ints = (nodes[-1][parents] - start).astype(np.int64) << WORD_BITS | last_words
-        keys, places = _distinct(keys)
-        fans.append(np.bincount(keys >> WORD_BITS, minlength=len(words[-1])))
-        start += len(words[-1])
-        words.append((keys & MAX_WORDS - 1).astype(np.int32))
-        nodes.append(places + start)
-    sizes = [len(level) for level in words[1:]]
-    return Trie.of_levels(np.concatenate(words), np.concatenate(fans), sizes), nodes
-
-
-def unite(
-    word_count: int, tries: Sequence[Trie], numbers: Sequence[Ints]
-) -> tuple[Trie, list[Ints]]:
-    """The union of tries, with word w of `tries[i]` renamed `numbers[i][w]`.
-
-    Returns it with, for each trie, the node that each of its nodes became.
-    """
-    order = max(trie.order for trie in tries)
-    sizes = np.array([[1, *trie.sizes, *[0] * (order - trie.order)] for trie in tries])
-    offsets = np.cumsum(sizes, axis=0) - sizes
-
-    def level(n: int) -> tuple[Ints, Ints]:
-        present = [(i, trie) for i, trie in enumerate(tries) if trie.order >= n]
-        parents = [t.parents(n) + int(offsets[i, n - 1] - t.starts[n - 1]) for i, t in present]
-        words = [numbers[i][trie.words[trie.level(n)]] for i, trie in present]
-        return np.concatenate(parents), np.concatenate(words)
-
-    union, nodes = assemble(word_count, map(level, range(1, order + 1)))
-    nodes.insert(0, np.zeros(len(tries), np.int32))
-    return union, [
-        np.concatenate([found[at : at + size] for found, at, size in zip(nodes, *row, strict=True)])
-        for row in zip(offsets, sizes, strict=True)
-    ]
-
-
-def _distinct(keys: Ints) -> tuple[Ints, Ints]:
-    """The sorted distinct keys, and each key's place among them."""
-    descents = np.count_nonzero(keys[1:] < keys[:-1])
-    # The stable sort merges runs, which is all that the union of a few tries needs.
-    kind: Literal["stable"] | None = "stable" if 8 * descents < len(keys) else None
-    order = np.argsort(keys, kind=kind) if descents else slice(None)
-    keys = keys[order]
-    starts = run_starts(keys)
-    places = np.empty(len(keys), np.int32)
-    places[order] = np.cumsum(starts, dtype=np.int32) - 1
-    return keys[starts], places
+def kept_before(keep: Bools) -> Ints:
+    """For each node, and for the end, how many before it are kept: a kept node's new number."""
+    before = memory.concatenate([np.zeros(1, bool), keep], np.int32)
+    return np.cumsum(before, out=before)
 
 
 @kernel

@@ -1,6 +1,5 @@
 """Spreading blocks of work over the cores. Results come in order, whatever the thread count."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice, pairwise
@@ -9,18 +8,13 @@ from typing import TypeVar
 import numpy as np
 
 from alm.runtime.arrays import Ints
+from alm.runtime.limits import thread_count
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 # Elements per block: enough to hide the interpreter's overhead, few enough to stay in cache.
 BLOCK = 1 << 17
-
-
-def thread_count() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:

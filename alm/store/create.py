@@ -109,8 +109,4 @@ def _keys(trie: Trie, n: int, start: int, stop: int) -> Ints:
     """In a new store, an n-gram's node is its place within its order."""
     if not n:
         return np.zeros(1, np.int64)
-    low, high = trie.parents_of(np.array([start, stop - 1])).tolist()
-    nodes = trie.spread(
-        np.arange(low, high + 1, dtype=np.int32) - trie.starts[n - 1], low, high + 1
-    )
-    return keys_of(nodes[start - trie.first[low] : stop - trie.first[low]], trie.words[start:stop])
+    return keys_of(trie.parents_between(start, stop) - trie.starts[n - 1], trie.words[start:stop])

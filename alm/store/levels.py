@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alm.ngrams.trie import Trie, assemble
+from alm.ngrams.assembly import assemble
+from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import MAX_WORDS, WORD_BITS
 from alm.runtime.arrays import Bools, Ints
 from alm.runtime.errors import DataError

@@ -29,10 +29,20 @@ class Tokens:
 
     def compacted(self) -> "Tokens":
         """With only the markers and the forms in use."""
-        used = np.zeros(len(self.forms), bool)
-        used[self.ids] = used[: len(MARKERS)] = True
-        forms = list(compress(self.forms, used.tolist()))
-        return Tokens(forms, (np.cumsum(used, dtype=np.int32) - 1)[self.ids], self.lines)
+        pieces = [self.ids]
+        return Tokens(compact(self.forms, pieces), pieces[0], self.lines)
+
+
+def compact(forms: list[str], pieces: list[Ints]) -> list[str]:
+    """The markers and the forms that the pieces use. Each piece is replaced, numbered by them."""
+    used = np.zeros(len(forms), bool)
+    used[: len(MARKERS)] = True
+    for piece in pieces:
+        used[piece] = True
+    numbers = np.cumsum(used, dtype=np.int32) - 1
+    for i, piece in enumerate(pieces):
+        pieces[i] = numbers.take(piece)
+    return list(compress(forms, used.tolist()))
 
 
 class Encoder(Protocol):

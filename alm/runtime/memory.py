@@ -1,0 +1,223 @@
+"""Arrays as large as a model, within the memory budget.
+
+Such an array is made here, and worked on a block at a time. It lies in memory while there is
+room, and otherwise in a mapped spill file, which has no name and so never outlives the process.
+Whenever the process nears its budget, the mapped pages are handed back to the system's file
+cache, which keeps or writes them out as it can afford.
+"""
+
+import mmap
+import os
+import tempfile
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import IO
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from alm.runtime.arrays import Array, Bools, Ints
+from alm.runtime.errors import DataError
+from alm.runtime.limits import memory_budget, temp_folder
+from alm.runtime.threads import blocks, for_blocks, parallel_map
+
+# Smaller arrays are not worth accounting for.
+LARGE = 1 << 22
+# Shares of the budget: for arrays in memory; for those once spilling has begun, which leaves
+# room for mapped pages; and the point at which these are handed back.
+_ARRAYS, _ARRAYS_BESIDE_SPILLS, _FULL = 0.8, 0.35, 0.92
+_WATCH_SECONDS = 0.004
+
+_held: dict[int, int] = {}
+_mapped: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
+_lock = threading.Lock()
+_watcher: threading.Thread | None = None
+
+
+def zeros(size: int, dtype: DTypeLike, *, resident: bool = False) -> Array:
+    """`resident` is for an array that is sized by the budget and is used at random."""
+    return _allocate(np.zeros, int(size), np.dtype(dtype), resident)
+
+
+def empty(size: int, dtype: DTypeLike, *, resident: bool = False) -> Array:
+    return _allocate(np.empty, int(size), np.dtype(dtype), resident)
+
+
+def computed(size: int, dtype: DTypeLike, function: Callable[[slice], Array | float]) -> Array:
+    """An array filled on threads, each stretch of it with `function(stretch)`."""
+    result = empty(size, dtype)
+
+    def fill(start: int, stop: int) -> None:
+        result[start:stop] = function(slice(start, stop))
+
+    for_blocks(fill, blocks(0, size, 1 << 19))
+    return result
+
+
+def full(size: int, value: float, dtype: DTypeLike) -> Array:
+    return computed(size, dtype, lambda _: value)
+
+
+def take(values: Array, indexes: Ints) -> Array:
+    """`values[indexes]`."""
+    return computed(len(indexes), values.dtype, lambda at: values[indexes[at]])
+
+
+def compress(values: Array, keep: Bools) -> Array:
+    """`values[keep]`."""
+    spans = [slice(*span) for span in blocks(0, len(keep), 1 << 19)]
+    kept = parallel_map(lambda at: values[at][keep[at]], spans)
+    return concatenate(kept, values.dtype, int(np.count_nonzero(keep)))
+
+
+def concatenate(pieces: Iterable[Array], dtype: DTypeLike, size: int | None = None) -> Array:
+    """Give the `size` of the whole unless the pieces are a sequence."""
+    if size is None:
+        assert isinstance(pieces, Sequence)
+        size = sum(map(len, pieces))
+    result, at = empty(size, dtype), 0
+    for piece in pieces:
+        result[at : at + len(piece)] = piece
+        at += len(piece)
+    return result
+
+
+def spilled(values: Array) -> Array:
+    """The same values in a spill file, for an array that will not be needed for a while."""
+    if values.nbytes < LARGE or _is_mapped(values):
+        return values
+    result = _in_file(len(values), values.dtype)
+    result[:] = values
+    return result
+
+
+class Column:
+    """An array that is appended to, whose length is known only to be at most `most`."""
+
+    def __init__(self, dtype: DTypeLike, most: int) -> None:
+        self._dtype = np.dtype(dtype)
+        if most * self._dtype.itemsize >= LARGE:
+            most = min(most, memory_budget() // self._dtype.itemsize)
+        self._values: Array = np.empty(most, dtype)  # pages that stay untouched take no memory
+        self._file: IO[bytes] | None = None
+        self._size = self._paid = 0
+
+    def __len__(self) -> int:
+        return self._size
+
+    def append(self, piece: Array) -> None:
+        size = self._size + len(piece)
+        owed = size * self._dtype.itemsize - self._paid
+        if not self._file and (owed >= LARGE or size > len(self._values)):
+            if size <= len(self._values) and _fits(owed):
+                self._paid += owed
+                _hold(self._values, self._paid)
+            else:
+                self._move_to_file()
+        if self._file:
+            with _spilling():
+                self._file.write(np.ascontiguousarray(piece, self._dtype).data)
+        else:
+            self._values[self._size : size] = piece
+        self._size = size
+
+    def finish(self) -> Array:
+        if not self._file:
+            return self._values[: self._size]
+        with _spilling(), self._file as file:
+            file.flush()
+            return _map(file, self._size, self._dtype)
+
+    def _move_to_file(self) -> None:
+        with _spilling():
+            self._file = tempfile.TemporaryFile(dir=temp_folder())  # noqa: SIM115 - see finish
+            self._file.write(self._values[: self._size].data)
+        self._values = self._values[:0].copy()
+
+
+def watch(mapping: mmap.mmap) -> None:
+    """Let the pages of a shared or read-only mapping be handed back when memory is short."""
+    global _watcher
+    with _lock:
+        _mapped.add(mapping)
+        # Windows has no madvise, and trims a process's mapped pages by itself.
+        if hasattr(mmap, "MADV_DONTNEED") and not (_watcher and _watcher.is_alive()):
+            _watcher = threading.Thread(target=_keep_within_budget, name="alm-memory", daemon=True)
+            _watcher.start()
+
+
+def _allocate(
+    make: Callable[..., Array], size: int, dtype: np.dtype[np.generic], resident: bool
+) -> Array:
+    if size * dtype.itemsize < LARGE:
+        return make(size, dtype)
+    if not resident and not _fits(size * dtype.itemsize):
+        return _in_file(size, dtype)
+    values = make(size, dtype)
+    _hold(values, values.nbytes)
+    return values
+
+
+def _fits(size: int) -> bool:
+    # Python, numba and the vocabulary need their share of even the smallest budget.
+    share = _ARRAYS_BESIDE_SPILLS if len(_mapped) else _ARRAYS
+    budget = memory_budget()
+    return sum(list(_held.values())) + size <= min(share * budget, budget - 350_000_000)
+
+
+def _hold(values: Array, size: int) -> None:
+    if id(values) not in _held:
+        weakref.finalize(values, _held.pop, id(values))
+    _held[id(values)] = size
+
+
+def _is_mapped(values: Array) -> bool:
+    while isinstance(values.base, np.ndarray):
+        values = values.base
+    return values.base is not None
+
+
+@contextmanager
+def _spilling() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        folder = temp_folder() or tempfile.gettempdir()
+        raise DataError(f"cannot spill to {folder}: {error.strerror}; see --temp") from error
+
+
+def _in_file(size: int, dtype: np.dtype[np.generic]) -> Array:
+    with _spilling(), tempfile.TemporaryFile(dir=temp_folder()) as file:
+        file.truncate(size * dtype.itemsize)
+        # With its blocks reserved, a full disk is an error now, and no SIGBUS later.
+        if hasattr(os, "posix_fallocate"):
+            os.posix_fallocate(file.fileno(), 0, size * dtype.itemsize)
+        return _map(file, size, dtype)
+
+
+def _map(file: IO[bytes], size: int, dtype: np.dtype[np.generic]) -> Array:
+    mapping = mmap.mmap(file.fileno(), size * dtype.itemsize)
+    watch(mapping)
+    return np.frombuffer(mapping, dtype)
+
+
+def _keep_within_budget() -> None:
+    global _watcher
+    import psutil
+
+    process = psutil.Process()
+    while True:
+        with _lock:
+            mappings = list(_mapped)
+            if not mappings:
+                _watcher = None
+                return
+        if process.memory_info().rss > _FULL * memory_budget():
+            for mapping in mappings:
+                mapping.madvise(mmap.MADV_DONTNEED)
+            del mapping
+        del mappings
+        time.sleep(_WATCH_SECONDS)
