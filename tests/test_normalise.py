@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from alm.ngrams.trie import assemble
+from alm.ngrams.assembly import assemble
 from alm.smoothing.normalise import leftovers, renormalise
 
 

@@ -116,7 +116,7 @@ class _Counter:
             for a, b in balanced_blocks(offsets, 0, len(counts))
         ]
 
-    def step(self, n: int, share: _Share) -> tuple[_Share, Ints, Casings]:
+    def step(self, n: int, share: _Share) -> tuple[_Share, Array, Casings]:
         """A share's n-grams of order n, with their document counts and casings."""
         share = self._extend(share, n - 1) if n > 1 else share
         several = len(self.bounds) > 2
