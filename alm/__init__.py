@@ -7,6 +7,7 @@ from alm.runtime.errors import AlmError as AlmError
 from alm.runtime.errors import DataError as DataError
 from alm.runtime.errors import SkippedError as SkippedError
 from alm.runtime.errors import UsageError as UsageError
+from alm.runtime.limits import configure as configure
 
 if TYPE_CHECKING:
     from alm.api.model import Model as Model

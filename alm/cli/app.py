@@ -6,9 +6,25 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
+from alm.runtime.limits import configure
+
 Command = TypeVar("Command", bound=Callable[..., None])
 
 _commands: dict[str, tuple[Callable[..., None], str]] = {}
+
+
+def limit_options(
+    memory: Annotated[
+        str | None, typer.Option(metavar="SIZE", help="The memory budget.", show_default="2G")
+    ] = None,
+    temp: Annotated[
+        str | None, typer.Option(metavar="FOLDER", help="Where to spill beyond the budget.")
+    ] = None,
+    threads: Annotated[
+        int | None, typer.Option(help="How many threads to use.", show_default="every core")
+    ] = None,
+) -> None:
+    """Every command has these."""
 
 
 def command(*groups: Callable[..., None], example: str) -> Callable[[Command], Command]:
@@ -20,7 +36,11 @@ def command(*groups: Callable[..., None], example: str) -> Callable[[Command], C
 
     def register(function: Command) -> Command:
         own = inspect.signature(function).parameters
-        shared = [p for group in groups for p in inspect.signature(group).parameters.values()]
+        shared = [
+            p
+            for group in (*groups, limit_options)
+            for p in inspect.signature(group).parameters.values()
+        ]
         parameters = [
             p.replace(kind=p.KEYWORD_ONLY)
             for p in (*own.values(), *shared)
@@ -28,6 +48,7 @@ def command(*groups: Callable[..., None], example: str) -> Callable[[Command], C
         ]
 
         def run(**given: Any) -> None:
+            configure(**{name: given.pop(name) for name in ("memory", "temp", "threads")})
             function(**{k: v for k, v in given.items() if k in own or v not in (None, [])})
 
         run.__doc__ = function.__doc__

@@ -5,7 +5,7 @@ casing of an n-gram is one integer that means the same in every store: two bits 
 the first word lowest; or, if some shape is a spelling, a negative hash of the shapes.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -60,12 +60,19 @@ class Casings:
         marks = np.sort(np.concatenate([part.nodes[::BLOCK] for part in parts]))
         end = max(int(part.nodes[-1:].max(initial=0)) for part in parts) + 1
         spans = [slice(*span) for span in pairwise([0, *marks[1:].tolist(), end])]
-        most = sum(len(part.nodes) for part in parts)
+        pieces = parallel_map(lambda at: _summed([part.within(at) for part in parts]), spans)
+        mixed = {code: shapes for part in parts for code, shapes in part.mixed.items()}
+        return cls.joined(pieces, sum(len(part.nodes) for part in parts), mixed)
+
+    @classmethod
+    def joined(
+        cls, pieces: Iterable["Casings"], most: int, mixed: Mapping[int, Sequence[Shape]]
+    ) -> "Casings":
+        """From pieces in the order of their nodes, which hold about `most` entries at most."""
         columns = [memory.Column(dtype, most) for dtype in (np.int32, np.int64, np.int64)]
-        for piece in parallel_map(lambda at: _summed([p.within(at) for p in parts]), spans):
+        for piece in pieces:
             for column, values in zip(columns, piece.columns, strict=True):
                 column.append(values)
-        mixed = {code: shapes for part in parts for code, shapes in part.mixed.items()}
         return cls(columns[0].finish(), columns[1].finish(), columns[2].finish(), mixed)
 
     @property

@@ -68,7 +68,7 @@ class Counts:
         def summed(column: str) -> Ints:
             sums = memory.zeros(len(trie), np.int32 if mass < 1 << 31 else np.int64)
             for part, places, weight in terms:
-                _add_at(places, getattr(part, column), weight, sums)
+                add_at(places, getattr(part, column), weight, sums)
             return narrowed(sums)
 
         counts, documents = parallel_map(summed, ("counts", "documents"))
@@ -133,6 +133,6 @@ class Counts:
 
 
 @kernel_over(0)
-def _add_at(places: Array, values: Array, weight: int, sums: Array) -> None:
+def add_at(places: Array, values: Array, weight: int, sums: Array) -> None:
     for i in range(len(places)):
         sums[places[i]] += weight * values[i]

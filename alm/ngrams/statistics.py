@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alm.ngrams.counts import Counts
+from alm.ngrams.counts import Counts, add_at
 from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary
 from alm.runtime import memory
 from alm.runtime.arrays import Array, Ints
 from alm.runtime.kernels import kernel, kernel_over
-from alm.runtime.threads import blocks, for_blocks, parallel_map
+from alm.runtime.threads import balanced_blocks, blocks, for_blocks, parallel_map
 
 # Good-Turing discounts counts up to 7, and so needs to know how many n-grams have the count 8.
 MAX_TALLIED = 8
@@ -53,7 +53,7 @@ def count_preceders(trie: Trie, weights: Ints | None = None) -> Ints:
         if weights is None:
             _tally(suffixes[trie.level(n)], preceders)
         else:
-            np.add.at(preceders, suffixes[trie.level(n)], weights[trie.level(n)])
+            add_at(suffixes[trie.level(n)], weights[trie.level(n)], 1, preceders)
 
     list(parallel_map(tally, range(trie.order, 1, -1)))
     return preceders
@@ -98,9 +98,10 @@ def count_counts(trie: Trie, bos: int, counts: Ints) -> Ints:
 def sum_followers(trie: Trie, counts: Ints, start: int, stop: int) -> Ints:
     """A row for each context: its followers' total, and how many have a count of 1, 2, and more."""
     sums = np.empty((stop - start, 4), np.int64)
-    first = trie.first[start : stop + 1]
-    running = np.empty(4 * (first[-1] - first[0] + 1), np.int64)
-    _sum_followers(counts[first[0] : first[-1]], first, running, sums.reshape(-1))
+    for low, high in balanced_blocks(trie.first, start, stop):
+        first, own = trie.first[low : high + 1], sums[low - start : high - start].reshape(-1)
+        running = np.empty(4 * (first[-1] - first[0] + 1), np.int64)
+        _sum_followers(counts[first[0] : first[-1]], first, running, own)
     return sums
 
 

@@ -2,15 +2,17 @@
 
 import json
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from alm.ngrams.casings import LOWER, Casings, Shape
 from alm.ngrams.trie import Trie
+from alm.runtime import memory
 from alm.runtime.arrays import Ints
+from alm.runtime.threads import blocks
 from alm.store import rows
-from alm.store.levels import Stored
+from alm.store.levels import ROWS, Stored
 from alm.store.schema import SEVERAL
 from alm.store.words import as_json
 
@@ -25,21 +27,28 @@ def casing_column(casings: Casings, counts: Ints, nodes: slice) -> Ints:
 def ranked_entries(casings: Casings, counts: Ints, nodes: slice) -> Casings:
     """Those that belong in the rank table."""
     own = casings.within(nodes)
-    return own.select(own.counts != counts[own.nodes])
+    several = memory.computed(
+        len(own.nodes), bool, lambda at: own.counts[at] != counts[own.nodes[at]]
+    )
+    return own.select(several)
 
 
 def read_casings(connection: sqlite3.Connection, trie: Trie, stored: Stored) -> Casings:
     """The casings of the stored rows, without the shapes behind mixed ones."""
-    column = stored.columns["casing"]
-    only = np.flatnonzero((column != LOWER) & (column != SEVERAL))
-    parts = [Casings(only, column[only], stored.columns["count"][only])]
-    for n in range(1, trie.order + 1):
-        nodes = np.flatnonzero(column[trie.level(n)] == SEVERAL) + trie.starts[n]
-        nodes = nodes[np.argsort(stored.keys[nodes])]
-        keys = stored.keys[nodes]
-        found, codes, counts = rows.matching(connection, f"casings_{n}", ("casing", "count"), keys)
-        parts.append(Casings(nodes[np.searchsorted(keys, found)], codes, counts))
-    return Casings.total(parts)
+    column, counts = stored.columns["casing"], stored.columns["count"]
+
+    def pieces() -> Iterator[Casings]:
+        for n in range(1, trie.order + 1):
+            for start, stop in blocks(trie.starts[n], trie.starts[n + 1], ROWS):
+                cased = np.flatnonzero(column[start:stop] != LOWER) + start
+                several, only = cased[column[cased] == SEVERAL], cased[column[cased] != SEVERAL]
+                several = several[np.argsort(stored.keys[several])]
+                keys, table = stored.keys[several], f"casings_{n}"
+                found, codes, seen = rows.matching(connection, table, ("casing", "count"), keys)
+                ranked = Casings(several[np.searchsorted(keys, found)], codes, seen)
+                yield Casings.total([Casings(only, column[only], counts[only]), ranked])
+
+    return Casings.joined(pieces(), 2 * len(trie), {})
 
 
 def with_mixed(connection: sqlite3.Connection, casings: Casings) -> Casings:

@@ -18,7 +18,7 @@ from alm.store import schema
 
 _POLL_SECONDS = 0.02
 _PATIENCE_SECONDS = 1
-_CACHE_KIB = 1 << 18
+_CACHE_KIB = 1 << 14
 
 
 def is_database(path: PathLike) -> bool:

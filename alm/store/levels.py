@@ -1,17 +1,24 @@
 """Between a trie and the keyed rows of a store, for counts and probabilities alike."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from alm.ngrams.assembly import assemble
-from alm.ngrams.trie import Trie
+from alm.ngrams.counts import narrowed
+from alm.ngrams.trie import MAX_NODES, Trie
 from alm.ngrams.vocabulary import MAX_WORDS, WORD_BITS
+from alm.runtime import memory
 from alm.runtime.arrays import Bools, Ints
 from alm.runtime.errors import DataError
-from alm.store import rows, schema
+from alm.runtime.threads import blocks, for_blocks
+from alm.store import header, rows, schema
+
+ROWS = 1 << 18
+"""Handled at a time."""
 
 
 def keys_of(context_nodes: Ints, numbers: Ints) -> Ints:
@@ -35,21 +42,25 @@ def look_up(
     wanted: Sequence[str],
 ) -> Stored:
     """Fetch the rows of a trie's n-grams, where word w has the number `numbers[w]`, or -1."""
-    keys, found = np.full(len(trie), -1), np.zeros(len(trie), bool)
-    columns: dict[str, Ints] = {name: np.zeros(len(trie), np.int64) for name in ("node", *wanted)}
-    nodes, candidates = np.zeros(1, int), np.zeros(1, int)
-    for n in range(trie.order + 1):
-        if n:
-            level, parents = trie.level(n), trie.parents(n)
-            # An n-gram can be there only if its prefix and its suffix are.
-            known = (numbers >= 0) if n == 1 else found[parents] & found[trie.suffixes[level]]
-            nodes = np.flatnonzero(known) + level.start
-            candidates = keys_of(columns["node"][parents[known]], numbers[trie.words[nodes]])
+    keys, found = memory.full(len(trie), -1, np.int64), memory.zeros(len(trie), bool)
+    columns = {name: memory.zeros(len(trie), np.int64) for name in ("node", *wanted)}
+
+    def fetch(n: int, nodes: Ints, candidates: Ints) -> None:
         names = [name for name in schema.columns(kind, n, trie.order) if name in columns]
         values, found[nodes] = rows.fetch(connection, f"{kind}_{n}", names, candidates)
         keys[nodes] = np.where(found[nodes], candidates, -1)
         for name, column in zip(names, values, strict=True):
             columns[name][nodes] = column
+
+    fetch(0, np.zeros(1, int), np.zeros(1, int))
+    for n in range(1, trie.order + 1):
+        for start, stop in blocks(trie.starts[n], trie.starts[n + 1], ROWS):
+            parents = trie.parents_between(start, stop)
+            words = numbers[trie.words[start:stop]]
+            # An n-gram can be there only if its prefix and its suffix are.
+            known = found[parents] & found[trie.suffixes[start:stop]] if n > 1 else words >= 0
+            candidates = keys_of(columns["node"][parents[known]], words[known])
+            fetch(n, np.flatnonzero(known) + start, candidates)
     return Stored(keys, found, columns)
 
 
@@ -63,37 +74,60 @@ def load(
     """Read every row, where the trie's word w is to be the store's word `numbers[w]`."""
     word_of = np.full(numbers.max() + 1, -1, np.int32)
     word_of[numbers] = np.arange(len(numbers))
+    sizes = [1, *header.read_sizes(connection)]
     tables: list[dict[str, Ints]] = []
 
     def read(n: int) -> dict[str, Ints]:
         names = [name for name in schema.columns(kind, n, order) if name in ("node", *wanted)]
-        values = rows.scan(connection, f"{kind}_{n}", names)
-        tables.append(dict(zip(["key", *names], values, strict=True)))
+        columns = {name: memory.Column(np.int64, sizes[n]) for name in ("key", *names)}
+        for stretch in rows.scan(connection, f"{kind}_{n}", names):
+            for column, values in zip(columns.values(), stretch, strict=True):
+                column.append(values)
+        tables.append({name: narrowed(column.finish()) for name, column in columns.items()})
         return tables[-1]
 
-    def levels() -> Iterator[tuple[Ints, Ints]]:
-        contexts = read(0)["node"]
-        for n in range(1, order + 1):
-            row_of = np.full(contexts.max(initial=0) + 1, -1, np.int32)
-            row_of[contexts] = np.arange(len(contexts))
-            table = read(n)
-            parents = _checked(row_of, table["key"] >> WORD_BITS, n)
-            yield parents, _checked(word_of, table["key"] & MAX_WORDS - 1, n)
-            contexts = table.get("node", contexts)
+    def level(n: int) -> tuple[Ints, Ints]:
+        contexts, keys = tables[-1].pop("node"), read(n)["key"]
+        _check(n, contexts.min(initial=0) >= 0 and contexts.max(initial=0) < MAX_NODES)
+        row_of = memory.full(contexts.max(initial=0) + 1, -1, np.int32)
+        for start, stop in blocks(0, len(contexts)):
+            row_of[contexts[start:stop]] = np.arange(start, stop)
+        return (
+            memory.computed(len(keys), np.int32, lambda at: _at(row_of, keys[at] >> WORD_BITS, n)),
+            memory.computed(
+                len(keys), np.int32, lambda at: _at(word_of, keys[at] & MAX_WORDS - 1, n)
+            ),
+        )
 
-    trie, nodes = assemble(len(numbers), levels())
-    nodes.insert(0, np.zeros(len(tables[0]["key"]), int))
-    keys = np.full(len(trie), -1)
-    columns = {"key": keys, **{name: np.zeros(len(trie), np.int64) for name in wanted}}
-    while tables:
-        table, places = tables.pop(), nodes.pop()
-        for name in columns.keys() & table.keys():
-            columns[name][places] = table[name]
-    return trie, Stored(keys, keys >= 0, columns)
+    read(0)
+    trie, nodes = assemble(len(numbers), map(level, range(1, order + 1)))
+    nodes.insert(0, np.zeros(len(tables[0]["key"]), np.int32))
+
+    def gathered(name: str, missing: int) -> Ints:
+        levels = [
+            (t.pop(name), places) for t, places in zip(tables, nodes, strict=True) if name in t
+        ]
+        column = memory.full(len(trie), missing, np.result_type(np.int32, *(v for v, _ in levels)))
+        for values, places in levels:
+            for_blocks(partial(_scatter, column, places, values), blocks(0, len(places)))
+        return column
+
+    keys = gathered("key", -1)
+    found = memory.computed(len(trie), bool, lambda at: keys[at] >= 0)
+    return trie, Stored(keys, found, {name: gathered(name, 0) for name in wanted})
 
 
-def _checked(table: Ints, indexes: Ints, n: int) -> Ints:
+def _scatter(column: Ints, places: Ints, values: Ints, start: int, stop: int) -> None:
+    column[places[start:stop]] = values[start:stop]
+
+
+def _at(table: Ints, indexes: Ints, n: int) -> Ints:
+    _check(n, indexes.max() < len(table))
+    _check(n, (found := table.take(indexes)).min() >= 0)
+    return found
+
+
+def _check(n: int, sound: object) -> None:
     """Compiled kernels check no bounds, so a row that points nowhere must not reach them."""
-    if indexes.max(initial=0) < len(table) and (found := table[indexes]).min(initial=0) >= 0:
-        return found
-    raise DataError(f"the store is damaged: a row of order {n} has no context or no word")
+    if not sound:
+        raise DataError(f"the store is damaged: a row of order {n} has no context or no word")

@@ -8,12 +8,14 @@ import numpy as np
 
 from alm.runtime.arrays import Array, Bools, Ints
 from alm.runtime.kernels import kernel_over
-from alm.runtime.threads import blocks
+from alm.runtime.threads import blocks, parallel_map
 
-_BATCH = 1 << 19
+_BATCH = 1 << 18
 _VARIABLES = 2000
 _LARGEST_KEY = (1 << 63) - 1
 _COMMA, _MINUS, _DIGIT = b",-0"
+_Texts = tuple[int, list[bytes]]
+"""A number of rows, and each column as text."""
 
 
 def fetch(
@@ -34,21 +36,23 @@ def matching(
     """The keys and columns of all rows with a key in `range(key, key + span)`, for each key."""
     test = "= j.value" if span == 1 else f"BETWEEN j.value AND j.value + {span - 1}"
     source = f"json_each(?) AS j CROSS JOIN {table} AS t ON t.key {test}"
-    found = [_select(connection, columns, source, [part]) for part in _as_json(keys)]
+    found = [_parsed(_select(connection, columns, source, [part])) for part in _as_json(keys)]
     return np.hstack([np.zeros((len(columns) + 1, 0), np.int64), *found])
 
 
-def scan(connection: sqlite3.Connection, table: str, columns: Sequence[str]) -> Ints:
-    """The keys and columns of a whole table."""
-    found, low = [], 0
-    while True:
+def scan(connection: sqlite3.Connection, table: str, columns: Sequence[str]) -> Iterator[Ints]:
+    """The keys and columns of a whole table, a stretch of rows at a time."""
+
+    def texts() -> Iterator[_Texts]:
+        low = 0
         query = f"SELECT key FROM {table} WHERE key >= ? ORDER BY key LIMIT 1 OFFSET {_BATCH}"
-        (high,) = connection.execute(query, [low]).fetchone() or (_LARGEST_KEY,)
         source = f"{table} AS t WHERE t.key >= ? AND t.key < ?"
-        found.append(_select(connection, columns, source, [low, high]))
-        if high == _LARGEST_KEY:
-            return np.hstack(found)
-        low = high
+        while low < _LARGEST_KEY:
+            (high,) = connection.execute(query, [low]).fetchone() or (_LARGEST_KEY,)
+            yield _select(connection, columns, source, [low, high])
+            low = high
+
+    return parallel_map(_parsed, texts())
 
 
 def put(connection: sqlite3.Connection, table: str, columns: Sequence[Ints]) -> None:
@@ -82,10 +86,15 @@ def _as_json(keys: Ints) -> Iterator[str]:
 
 def _select(
     connection: sqlite3.Connection, columns: Sequence[str], source: str, parameters: list[object]
-) -> Ints:
+) -> _Texts:
     lists = [f"CAST(group_concat(t.{column}) AS BLOB)" for column in ("key", *columns)]
     query = f"SELECT count(*), {', '.join(lists)} FROM {source}"
     count, *texts = connection.execute(query, parameters).fetchone()
+    return count, texts
+
+
+def _parsed(selected: _Texts) -> Ints:
+    count, texts = selected
     values = np.zeros((len(texts), count), np.int64)
     for text, column in zip(texts if count else [], values, strict=False):
         _parse_integers(column, np.frombuffer(text, np.uint8))

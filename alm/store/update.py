@@ -5,6 +5,7 @@ among its own. They are read once, worked out as arrays, and written back.
 """
 
 import sqlite3
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -12,108 +13,110 @@ import numpy as np
 from alm.ngrams.casings import Casings
 from alm.ngrams.counts import Counts, check_total
 from alm.ngrams.statistics import adjust, count_counts, count_preceders, sum_followers
-from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import permanent_words
-from alm.runtime.arrays import Bools, Ints
+from alm.runtime import memory
+from alm.runtime.arrays import Ints
 from alm.runtime.errors import DataError
+from alm.runtime.threads import blocks
 from alm.store import casing_rows, header, rows, schema, words
-from alm.store.levels import Stored, keys_of, look_up
+from alm.store.levels import ROWS, Stored, keys_of, look_up
 from alm.text.settings import TextSettings
 
 
 def add_counts(connection: sqlite3.Connection, change: Counts, settings: TextSettings) -> None:
     trie, vocabulary = change.trie, change.vocabulary
-    subtracts = bool((change.counts < 0).any() or (change.casings.counts < 0).any())
-    numbers = words.find_words(connection, vocabulary.words)
-    old = look_up(connection, "counts", trie, numbers, schema.columns("counts", 0, 1))
-    unknown = (numbers < 0) & (change.word_counts > 0)
-    numbers[unknown] = words.add_words(connection, list(compress(vocabulary.words, unknown)))
-
-    new = _new_columns(connection, change, old)
-    alive = new["count"] > 0
-    alive[0] = True
-    casings = Casings.total([casing_rows.read_casings(connection, trie, old), change.casings])
-    if min(new["count"].min(), new["documents"].min(), casings.counts.min(initial=0)) < 0:
-        raise DataError("the store does not hold all that was to be taken out of it")
-    new["casing"] = casing_rows.casing_column(casings, new["count"], slice(0, len(trie)))
-
-    keys = np.zeros(len(trie), np.int64)
-    for n in range(trie.order + 1):
-        level = trie.level(n)
-        if n:
-            born = np.flatnonzero(alive[level] & ~old.found[level]) + level.start
-            died = int(np.count_nonzero(old.found[level] & ~alive[level]))
-            grown = len(born) - died if n > 1 else int(np.count_nonzero(unknown))
-            new["node"][born] = header.grow_order(connection, n, grown, len(born))
-            new["node"][born] += np.arange(len(born))
-            keys[level] = keys_of(new["node"][trie.parents(n)], numbers[trie.words[level]])
-            _write_ranks(connection, n, level, keys, casings, new["count"], old)
-        _write_rows(connection, trie, n, keys, new, old, alive)
-
-    words.note_capitals(connection, vocabulary.words, numbers, change.casings)
-    casing_rows.add_mixed(connection, change.casings.mixed)
-    if subtracts:
-        gone = (old.found & ~alive)[trie.level(1)]
-        gone[vocabulary.find(permanent_words(settings))] = False
-        rows.delete(connection, "words", numbers[gone], "number")
-        header.grow_order(connection, 1, -int(np.count_nonzero(gone)), 0)
-        _drop_unused_spellings(connection, change, casings)
-
-
-def _new_columns(connection: sqlite3.Connection, change: Counts, old: Stored) -> dict[str, Ints]:
-    """The counts and statistics after the change. The counts of counts are updated on the way."""
-    trie, bos, before = change.trie, change.vocabulary.bos, old.columns
     [(mass,)] = connection.execute(
         "SELECT total(1.0 * weight * (words + 2 * sentences)) FROM ledger"
     )
     check_total(mass + change.mass)
-    new = {name: column.copy() for name, column in before.items()}
-    new["count"] += change.counts
-    new["documents"] += change.documents
-    arrivals = (new["count"] > 0).astype(np.int32) - old.found
-    new["preceders"][: trie.contexts] += count_preceders(trie, arrivals)
+    numbers = words.find_words(connection, vocabulary.words)
+    old = look_up(connection, "counts", trie, numbers, schema.columns("counts", 0, 1))
+    unknown = (numbers < 0) & (change.word_counts > 0)
+    numbers[unknown] = words.add_words(connection, list(compress(vocabulary.words, unknown)))
+    words.note_capitals(connection, vocabulary.words, numbers, change.casings)
+    casing_rows.add_mixed(connection, change.casings.mixed)
 
-    raw = adjusted = np.zeros(1, np.int64)
-    for sign, columns in ((1, new), (-1, before)):
-        counts = adjust(trie, bos, columns["count"], columns["preceders"])
-        followers = sum_followers(trie, counts, 0, trie.contexts)
-        for name, sums in zip(schema.FOLLOWER_COLUMNS, followers.T, strict=True):
-            new[name][: trie.contexts] += sign * sums
-        raw = raw + sign * count_counts(trie, bos, columns["count"])
-        adjusted = adjusted + sign * count_counts(trie, bos, counts)
-    header.add_counts_of_counts(connection, raw, adjusted)
-    return new
+    update = _Update(connection, change, old, numbers)
+    for n in range(trie.order + 1):
+        for start, stop in blocks(trie.starts[n], trie.starts[n + 1], ROWS):
+            update.write(n, slice(start, stop))
 
-
-def _write_rows(
-    connection: sqlite3.Connection,
-    trie: Trie,
-    n: int,
-    keys: Ints,
-    new: dict[str, Ints],
-    old: Stored,
-    alive: Bools,
-) -> None:
-    level, names = trie.level(n), schema.columns("counts", n, trie.order)
-    changed = np.any([new[name][level] != old.columns[name][level] for name in names], axis=0)
-    columns = [keys, *(new[name] for name in names)]
-    rows.delete(connection, f"counts_{n}", keys[level][old.found[level] & ~alive[level]])
-    rows.put(connection, f"counts_{n}", [c[level][changed & alive[level]] for c in columns])
+    gone = old.found[trie.level(1)] & (update.counts[trie.level(1)] == 0)
+    gone[vocabulary.find(permanent_words(settings))] = False
+    rows.delete(connection, "words", numbers[gone], "number")
+    header.grow_order(connection, 1, int(unknown.sum() - gone.sum()), 0)
+    _drop_unused_spellings(connection, change, update.casings)
 
 
-def _write_ranks(
-    connection: sqlite3.Connection,
-    n: int,
-    level: slice,
-    keys: Ints,
-    casings: Casings,
-    counts: Ints,
-    old: Stored,
-) -> None:
-    listed = old.columns["casing"][level] == schema.SEVERAL
-    rows.delete(connection, f"casings_{n}", keys[level][listed])
-    ranked = casing_rows.ranked_entries(casings, counts, level)
-    rows.put(connection, f"casings_{n}", [keys[ranked.nodes], ranked.codes, ranked.counts])
+class _Update:
+    """The counts and statistics after a change. The counts of counts are updated on the way."""
+
+    def __init__(
+        self, connection: sqlite3.Connection, change: Counts, old: Stored, numbers: Ints
+    ) -> None:
+        self.connection, self.change, self.old, self.numbers = connection, change, old, numbers
+        trie, bos, before = change.trie, change.vocabulary.bos, old.columns
+        self.counts = _sum(before["count"], change.counts)
+        stored = casing_rows.read_casings(connection, trie, old)
+        self.casings = Casings.total([stored, change.casings])
+        if min(self.counts.min(), self.casings.counts.min(initial=0)) < 0:
+            raise DataError("the store does not hold all that was to be taken out of it")
+        arrivals = memory.computed(
+            len(trie), np.int32, lambda at: np.sign(self.counts[at]) - old.found[at]
+        )
+        self.preceders = _sum(before["preceders"], count_preceders(trie, arrivals))
+        self.adjusted = adjust(trie, bos, self.counts, self.preceders)
+        self.adjusted_before = adjust(trie, bos, before["count"], before["preceders"])
+        tally = partial(count_counts, trie, bos)
+        raw = tally(self.counts) - tally(before["count"])
+        adjusted = tally(self.adjusted) - tally(self.adjusted_before)
+        header.add_counts_of_counts(connection, raw, adjusted)
+
+    def write(self, n: int, at: slice) -> None:
+        """Write some n-grams of order n, whose contexts have been written."""
+        connection, trie, nodes = self.connection, self.change.trie, self.old.columns["node"]
+        found, alive = self.old.found[at], (self.counts[at] > 0) | (n == 0)
+        keys: Ints = np.zeros(1, np.int64)
+        if n:
+            born = alive & ~found
+            grown = int(alive.sum() - found.sum()) if n > 1 else 0  # order 1 counts the words
+            first = header.grow_order(connection, n, grown, int(born.sum()))
+            if n < trie.order:
+                nodes[at][born] = first + np.arange(born.sum())
+            parents = trie.parents_between(at.start, at.stop)
+            keys = keys_of(nodes[parents], self.numbers[trie.words[at]])
+            self._write_ranks(n, at, keys)
+        new = self._columns(n, at)
+        changed = np.any([new[name] != self.old.columns[name][at] for name in new], axis=0)
+        columns = [keys, *(new[name] for name in schema.columns("counts", n, trie.order))]
+        rows.delete(connection, f"counts_{n}", keys[found & ~alive])
+        rows.put(connection, f"counts_{n}", [column[changed & alive] for column in columns])
+
+    def _columns(self, n: int, at: slice) -> dict[str, Ints]:
+        trie, before = self.change.trie, self.old.columns
+        new = {
+            "count": self.counts[at],
+            "documents": before["documents"][at] + self.change.documents[at],
+            "casing": casing_rows.casing_column(self.casings, self.counts, at),
+        }
+        if n < trie.order:
+            gains = sum_followers(trie, self.adjusted, at.start, at.stop)
+            gains -= sum_followers(trie, self.adjusted_before, at.start, at.stop)
+            for name, gain in zip(schema.FOLLOWER_COLUMNS, gains.T, strict=True):
+                new[name] = before[name][at] + gain
+            new.update(node=before["node"][at], preceders=self.preceders[at])
+        return new
+
+    def _write_ranks(self, n: int, at: slice, keys: Ints) -> None:
+        listed = self.old.columns["casing"][at] == schema.SEVERAL
+        rows.delete(self.connection, f"casings_{n}", keys[listed])
+        ranked = casing_rows.ranked_entries(self.casings, self.counts, at)
+        columns = [keys[ranked.nodes - at.start], ranked.codes, ranked.counts]
+        rows.put(self.connection, f"casings_{n}", columns)
+
+
+def _sum(before: Ints, change: Ints) -> Ints:
+    return memory.computed(len(change), np.int64, lambda at: before[at] + change[at])
 
 
 def _drop_unused_spellings(connection: sqlite3.Connection, change: Counts, left: Casings) -> None:
