@@ -1,5 +1,3 @@
-import sys
+from alm.cli import run
 
-from alm.cli import main
-
-sys.exit(main())
+run()

@@ -55,7 +55,7 @@ class Bench:
         self._peers = {}
         folder.mkdir(parents=True, exist_ok=True)
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-        self._environment = {**os.environ, "PATH": path}
+        self._environment = {**os.environ, "PATH": path, "PYTHONDONTWRITEBYTECODE": ""}
 
     def shell(self, command):
         """Run a command once. Peak memory is that of its largest process."""

@@ -1,5 +1,7 @@
 """The command line: a thin layer on the Python API."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -49,5 +51,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-# alm does no linear algebra, and starting OpenBLAS's threads is a third of numpy's import time.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+def run() -> None:
+    """The `alm` program: `main`, in a process that is tuned for it."""
+    # alm does no linear algebra, and starting OpenBLAS's threads is a third of numpy's import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Tracing numba's objects, as it loads and again at exit, would take a sixth of a large run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    sys.exit(main())

@@ -1,7 +1,5 @@
 """The commands `tokenize` and `detokenize`."""
 
-import atexit
-import gc
 import sys
 from collections.abc import Iterable
 from typing import Annotated, Any
@@ -52,9 +50,6 @@ def detokenize(
 
 
 def _print(blocks: Iterable[bytes]) -> None:
-    # Tracing numba's objects, as it loads and again at exit, would take a sixth of a large run.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
     if sys.stdout.isatty():
         report.show_progress(None)  # a bar would be drawn over the results
         for block in blocks:

@@ -8,7 +8,8 @@ from itertools import chain
 import numpy as np
 
 from alm.model.backoff import BREAK, BackoffModel
-from alm.ngrams.trie import ROOT, Trie, unite
+from alm.ngrams.assembly import unite
+from alm.ngrams.trie import ROOT, Trie
 from alm.ngrams.vocabulary import Vocabulary, fold
 from alm.runtime.arrays import Floats, Ints
 from alm.runtime.threads import for_blocks

@@ -11,6 +11,7 @@ from alm.ngrams.counting import MAX_TOKENS, count
 from alm.ngrams.counts import Counts
 from alm.runtime.arrays import Ints
 from alm.runtime.limits import memory_budget
+from alm.runtime.threads import ahead
 from alm.text.corpus import Block, packed
 from alm.text.encoders import make_encoder
 from alm.text.settings import TextSettings
@@ -55,7 +56,7 @@ class BatchCounter:
         held: list[Ints] = []
         starts: list[Ints] = []
         size, fresh = 0, True
-        for block in packed(blocks):
+        for block in ahead(packed(blocks)):
             tokens = self._encoder.encode(block.text)
             opened = tokens.lines[np.asarray(block.documents, np.int64)]
             self._note_sizes(tokens.ids, opened)

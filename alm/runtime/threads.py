@@ -59,3 +59,19 @@ def for_blocks(function: Callable[[int, int], R], spans: Iterable[tuple[int, int
 def together(*jobs: Callable[[], object]) -> None:
     """Run unlike jobs side by side, so that the serial stretches of each overlap the others."""
     list(parallel_map(lambda job: job(), jobs))
+
+
+def ahead(items: Iterable[T]) -> Iterator[T]:
+    """The same items, each but the first few made on a thread while the one before is in use."""
+    items = iter(items)
+    yield from islice(items, 2)
+    if thread_count() == 1:
+        yield from items
+    elif taken := list(islice(items, 1)):
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(1) as pool:
+            while taken:
+                coming = pool.submit(list, islice(items, 1))
+                yield taken[0]
+                taken = coming.result()
