@@ -75,7 +75,7 @@ def _place(word_count: int, levels: Sequence[Level]) -> Listing:
     placements = [Placement(order, unigrams[order] + 1)]
     orphans: list[Ints] = [order[:0]]
     words = np.maximum(np.arange(-1, word_count, dtype=np.int32), 0)
-    trie = Trie.of_levels(words, np.array([word_count]), [word_count])
+    trie = Trie.of_levels(words, np.array([1, word_count], np.int32), [word_count])
     for level in levels[1:]:
         trie, placement, left = _extended(trie, level)
         placements.append(placement)
@@ -119,15 +119,15 @@ def _extended(trie: Trie, level: Level) -> tuple[Trie, Placement, Ints]:
     size = int(bounds[buckets])
     words = np.empty(len(trie) + size, np.int32)
     words[: len(trie)] = trie.words
-    rows, fans = np.empty(size, np.int32), np.zeros(len(trie), np.int32)
-    fans[:start] = np.diff(trie.first)
+    rows, fans = np.empty(size, np.int32), np.zeros(len(trie) + 1, np.int32)
+    fans[: start + 1] = np.diff(trie.first, prepend=0)
     new = np.empty(size, bool)
 
     def sort(first: int, last: int) -> None:
         for bucket in range(first, last):
             span = slice(bounds[bucket], bounds[bucket + 1])
             keys[span].sort()
-            own, below = words[len(trie) :][span], fans[start + (bucket << low_bits) :]
+            own, below = words[len(trie) :][span], fans[start + 1 + (bucket << low_bits) :]
             _unpack(keys[span], word_bits, row_bits, own, rows[span], new[span], below)
 
     for_blocks(sort, balanced_blocks(bounds, 0, buckets))
