@@ -5,11 +5,12 @@ import json
 import logging
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from alm.runtime import report
+from alm.runtime.files import STANDARD_STREAM, writing
 
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if code != 9}
 
@@ -26,6 +27,18 @@ def complain(message: str) -> None:
 def print_line(line: str) -> None:
     """Print a result that may hold the user's text: as it is, unless a terminal would obey it."""
     print(printable(line) if sys.stdout.isatty() else line)
+
+
+def print_blocks(blocks: Iterable[bytes]) -> None:
+    """As `print_line`, for blocks of whole lines."""
+    if sys.stdout.isatty():
+        report.show_progress(None)  # a bar would be drawn over the results
+        for block in blocks:
+            for line in block.decode().split("\n")[:-1]:
+                print_line(line)
+    else:
+        with writing(STANDARD_STREAM) as out:
+            out.writelines(blocks)
 
 
 def print_json(value: Any) -> None:

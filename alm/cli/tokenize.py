@@ -1,7 +1,5 @@
 """The commands `tokenize` and `detokenize`."""
 
-import sys
-from collections.abc import Iterable
 from typing import Annotated, Any
 
 from typer import Option
@@ -9,10 +7,8 @@ from typer import Option
 from alm.api.tokenize import detokenize_files, tokenize_files
 from alm.cli.app import command
 from alm.cli.options import TextArguments, TextOption, reading_options, text_sources
-from alm.cli.terminal import print_line
+from alm.cli.terminal import print_blocks
 from alm.cli.text_options import text_options
-from alm.runtime import report
-from alm.runtime.files import STANDARD_STREAM, writing
 
 
 @command(text_options, reading_options, example="echo 'Hello World?' | alm tokenize --json")
@@ -33,7 +29,7 @@ def tokenize(
 ) -> None:
     """Split text into tokens, and print one sentence a line."""
     sources = text_sources(paths, text, options)
-    _print(tokenize_files(sources, json=json, classes=classes, model=model, **options))
+    print_blocks(tokenize_files(sources, json=json, classes=classes, model=model, **options))
 
 
 @command(reading_options, example="alm tokenize --json book.txt | alm detokenize")
@@ -46,15 +42,4 @@ def detokenize(
     **options: Any,
 ) -> None:
     """Join tokens into text with conventional spacing. Takes either output of tokenize."""
-    _print(detokenize_files(text_sources(paths, text, options), json=json))
-
-
-def _print(blocks: Iterable[bytes]) -> None:
-    if sys.stdout.isatty():
-        report.show_progress(None)  # a bar would be drawn over the results
-        for block in blocks:
-            for line in block.decode().split("\n")[:-1]:
-                print_line(line)
-    else:
-        with writing(STANDARD_STREAM) as out:
-            out.writelines(blocks)
+    print_blocks(detokenize_files(text_sources(paths, text, options), json=json))

@@ -83,7 +83,7 @@ class Source:
     def chunks(self, advance: Advance | None = None) -> Iterator[bytes]:
         """The source's own bytes, decompressed."""
         if self.text is not None:
-            return iter([_utf8(self.text)])
+            return iter([utf8(self.text)])
         return self._refusing_others(read_chunks(self.path, lines.BLOCK_BYTES, advance))
 
     def content(self, advance: Advance | None = None) -> Iterator[bytes]:
@@ -185,7 +185,7 @@ def packed(blocks: Iterable[Block]) -> Iterator[Block]:
         yield _joined(held)
 
 
-def _utf8(text: str) -> bytes:
+def utf8(text: str) -> bytes:
     """Under an ASCII locale, an argument's other bytes reach Python as lone surrogates."""
     try:
         return text.encode("utf-8", "surrogateescape")
