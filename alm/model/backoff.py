@@ -1,17 +1,19 @@
 """The back-off model: probabilities and back-off weights on a trie, and scoring with them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from alm.model.lookup import LANES, NO_INDEX, build_index, extend
 from alm.model.source import ModelSource
 from alm.ngrams.counts import Counts
 from alm.ngrams.statistics import Statistics
 from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary, fold
 from alm.runtime.arrays import Array, Floats, Ints
-from alm.runtime.kernels import kernel_over
+from alm.runtime.kernels import inline, kernel_over
+from alm.runtime.limits import LEAST_MEMORY, memory_budget
 from alm.runtime.threads import blocks, for_blocks
 from alm.smoothing.estimate import estimate, tell_of_fallback
 from alm.text.settings import TextSettings
@@ -19,6 +21,12 @@ from alm.text.tokens import Tokens
 
 BREAK = -1
 """In a run of word numbers, a place that no context reaches across."""
+
+# An index is worth having once there has been a token for every so many n-grams.
+_READ_AFTER, _BUILD_AFTER = 64, 8
+_FEW_TOKENS = 1 << 16
+# It takes 8 bytes an n-gram, and is built only within a quarter of the memory budget.
+_BUDGET_BYTES = 32
 
 
 @dataclass(eq=False)
@@ -37,6 +45,9 @@ class BackoffModel(ModelSource):
 
     def __post_init__(self) -> None:
         self.order = self.trie.order
+        self.read_index: Callable[[], Ints] | None = None
+        """Gives the trie's index, where one is stored."""
+        self._index, self._scored = NO_INDEX, 0
 
     @classmethod
     def estimate(
@@ -65,15 +76,23 @@ class BackoffModel(ModelSource):
 
         A context starts anew at `<s>` and after BREAK; these two get the score 0.
         """
-        logprobs, lengths = np.zeros(len(words)), np.zeros(len(words), np.int8)
-        words = np.ascontiguousarray(words, np.int32)
+        return self.score_with(words, self.vocabulary.bos, -np.inf)
+
+    def score_with(self, words: Ints, opening: int, floor: float) -> tuple[Floats, Ints]:
+        """Like `score`, with `opening` in the role of `<s>`, and no listed log under `floor`."""
+        logprobs, lengths = np.empty(len(words)), np.empty(len(words), np.int8)
+        words, trie = np.ascontiguousarray(words, np.int32), self.trie
+        model = trie.words, trie.first, self.logprobs, self.backoffs, self._index_for(len(words))
 
         def score_block(start: int, stop: int) -> None:
-            lead = min(start, self.order - 1)
-            found = self._score(words[start - lead : stop])
-            logprobs[start:stop], lengths[start:stop] = found[0][lead:], found[1][lead:]
+            scratch = np.empty(7 * (min(stop - start, LANES) + self.order), np.int64)
+            outputs = logprobs[start:stop], lengths[start:stop]
+            _score(*outputs, words, start, self.order, opening, floor, *model, scratch)
 
-        for_blocks(score_block, blocks(0, len(words)))
+        if len(words) > LANES:
+            for_blocks(score_block, blocks(0, len(words)))
+        else:
+            score_block(0, len(words))
         return logprobs, lengths
 
     def score_ngrams(self, ngrams: Ints) -> Floats:
@@ -81,32 +100,76 @@ class BackoffModel(ModelSource):
         rows = np.column_stack([np.full(len(ngrams), BREAK), ngrams])
         return self.score(rows.reshape(-1))[0].reshape(rows.shape)[:, -1]
 
-    def _score(self, words: Ints) -> tuple[Floats, Ints]:
-        scored = (words != BREAK) & (words != self.vocabulary.bos)
-        nodes: Ints = np.where(words == BREAK, -1, words + 1)
-        logprobs = np.where(scored, self.logprobs[words + 1], 0).astype(np.float64)
-        lengths = scored.astype(np.int8)
-        for n in range(2, self.order + 1):
-            contexts = np.where(scored, np.roll(nodes, 1), -1)
-            contexts[0] = -1
-            nodes = self.trie.child(contexts, words)
-            _lengthen(logprobs, lengths, n, contexts, nodes, self.logprobs, self.backoffs)
-        return logprobs, lengths
+    def _index_for(self, tokens: int) -> Ints:
+        """No index, until searching has cost about what reading or building one does."""
+        if not len(self._index):
+            self._scored += tokens
+            worth = len(self.trie) // (_READ_AFTER if self.read_index else _BUILD_AFTER)
+            if self._scored > max(worth, _FEW_TOKENS):
+                self._scored = -1 << 62  # other threads go on searching meanwhile
+                if self.read_index:
+                    self._index = self.read_index()
+                elif (
+                    cost := len(self.trie) * _BUDGET_BYTES
+                ) < LEAST_MEMORY or cost < memory_budget():
+                    self._index = build_index(self.trie)
+        return self._index
+
+
+@inline
+def lengthened(
+    score: float, context: int, node: int, logprobs: Array, backoffs: Array, floor: float
+) -> float:
+    """From p(w|h') to p(w|h): the listed probability, or else bow(h) p(w|h'). -1 is no node."""
+    listed, weight = max(logprobs[max(node, 0)], floor), max(backoffs[max(context, 0)], floor)
+    backed_off = score + (weight if context >= 0 else 0.0)
+    return float(listed if node >= 0 else backed_off)
 
 
 @kernel_over(0)
-def _lengthen(
+def _score(
     scores: Array,
     lengths: Array,
-    n: int,
-    contexts: Array,
-    nodes: Array,
+    text: Array,
+    start: int,
+    order: int,
+    opening: int,
+    floor: float,
+    words: Array,
+    first: Array,
     logprobs: Array,
     backoffs: Array,
+    index: Array,
+    scratch: Array,
 ) -> None:
-    """From p(w|h') to p(w|h): the listed probability, or else bow(h) p(w|h')."""
-    for i in range(len(scores)):
-        listed, weight = logprobs[max(nodes[i], 0)], backoffs[max(contexts[i], 0)]
-        backed_off = scores[i] + (weight if contexts[i] >= 0 else 0.0)
-        scores[i] = listed if nodes[i] >= 0 else backed_off
-        lengths[i] = n if nodes[i] >= 0 else lengths[i]
+    """Scores `text[start:]`, order by order for a few hundred words at a time."""
+    room = len(scratch) // 7
+    nodes, places, contexts = scratch[:room], scratch[room : 2 * room], scratch[2 * room : 3 * room]
+    wanted, found = scratch[3 * room : 4 * room], scratch[4 * room : 5 * room]
+    for done in range(0, len(scores), LANES):
+        # The words ahead of these are looked up again, to find the contexts of the first.
+        lead = min(start + done, order - 1)
+        run = text[start + done - lead : start + min(done + LANES, len(scores))]
+        for i in range(len(run)):
+            nodes[i] = run[i] + 1 if run[i] >= 0 else -1
+        for i in range(lead, len(run)):
+            scored = (run[i] >= 0) & (run[i] != opening)
+            scores[done + i - lead] = max(logprobs[run[i] + 1], floor) if scored else 0.0
+            lengths[done + i - lead] = scored
+        for n in range(2, order + 1):
+            live, context = 0, -1
+            for i in range(len(run)):
+                places[live], contexts[live], wanted[live] = i, context, run[i]
+                live += (context >= 0) & (run[i] >= 0) & (run[i] != opening)
+                context, nodes[i] = nodes[i], -1
+            extend(
+                contexts, wanted, found[:live], scratch[5 * room :], words, first, logprobs, index
+            )
+            for k in range(live):
+                node, at = found[k], done + places[k] - lead
+                nodes[places[k]] = node
+                if at >= done:
+                    # A back-off that will not be used is not worth a cache miss.
+                    context = contexts[k] if node < 0 else -1
+                    scores[at] = lengthened(scores[at], context, node, logprobs, backoffs, floor)
+                    lengths[at] = n if node >= 0 else lengths[at]
