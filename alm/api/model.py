@@ -8,6 +8,7 @@ from alm.api.inspecting import Inspecting
 from alm.api.opening import open_holder
 from alm.api.recipe import ModelOptions
 from alm.api.scoring import Scoring
+from alm.container.passwords import take_password, using_password
 from alm.runtime.files import PathLike
 
 if TYPE_CHECKING:
@@ -36,8 +37,12 @@ def open(path: "PathLike | UserModel | LanguageModel", **options: Any) -> Model:
     """Open a model, or wrap one of your own.
 
     Text options override its own in every query. Model options, such as `mix_with` and `cache`,
-    make another type of model out of it.
+    make another type of model out of it. `password` or `password_file` opens an encrypted
+    container; without them, ALM_PASSWORD does.
     """
+    if "password" in options or "password_file" in options:
+        with using_password(take_password(options)):
+            return open(path, **options)
     asked = ModelOptions.take(options)
     recipe = asked.recipe() if asked else None
     if not isinstance(path, str | os.PathLike):

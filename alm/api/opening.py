@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol
 
+from alm.container import MAGIC
 from alm.model.source import ModelSource
 from alm.runtime.errors import DataError
 from alm.runtime.files import STANDARD_STREAM, PathLike, extension, read_chunks
@@ -22,11 +23,15 @@ class Holder(Protocol):
 
 
 def form_of(path: PathLike) -> str | None:
-    """`db` or `arpa`, or None for a file that is no model."""
+    """`db`, `alm` or `arpa`, or None for a file that is no model."""
     if not Path(path).exists():
         raise DataError(f"{os.fspath(path)}: no such file")
     if is_database(path):
         return "db"
+    if Path(path).is_file():
+        with Path(path).open("rb") as file:
+            if file.read(4) == MAGIC[:4]:
+                return "alm"
     return "arpa" if Path(path).is_file() and _ARPA_HEAD.search(head_of(path)) else None
 
 
@@ -53,6 +58,10 @@ def open_holder(path: PathLike) -> Holder:
         return read_arpa(path)
     if form_of(path) == "db":
         return StoreFile(Path(path).resolve())
+    if form_of(path) == "alm":
+        from alm.container.reader import Container
+
+        return Container(path)
     raise _no_model(path)
 
 

@@ -6,7 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
+from alm.api.containers import pack, provenance
 from alm.api.opening import form_of
+from alm.container.options import Packing
 from alm.formats.arpa_writer import write_arpa
 from alm.model.source import ModelSource
 from alm.ngrams.statistics import Statistics
@@ -14,18 +16,15 @@ from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import STANDARD_STREAM, PathLike, compression, drafting, extension, writing
 from alm.runtime.report import notice
 from alm.store.connection import remove_stale_journals, reporting
-from alm.store.counts import CountStore
 from alm.store.create import write_counts, write_probabilities
-from alm.store.ledger import find_entries
 from alm.text.settings import TextSettings
 
 CASES = ("best", "lower")
 
 
 def _write_store(source: ModelSource, stream: BinaryIO) -> None:
-    if isinstance(source, CountStore):
-        counts, entries = source.counts(), find_entries(source.connection)
-        write_counts(stream, counts, Statistics.of(counts), source.stored_settings, entries)
+    if (stored := provenance(source)) and (counts := source.counts()):
+        write_counts(stream, counts, Statistics.of(counts), *stored)
     else:
         write_probabilities(stream, source.whole())
 
@@ -38,16 +37,17 @@ FORMATS: dict[str, Callable[[ModelSource, BinaryIO], None]] = {
     "arpa": _write_arpa,
     "db": _write_store,
 }
+EXTENSIONS = (*FORMATS, "alm")
 
 
 def output_format(out: PathLike, format: str | None, inputs: Iterable[PathLike] = ()) -> str:
     """The format to write, once it is clear that `out` may be written."""
     chosen = format or ("arpa" if out == STANDARD_STREAM else extension(out))
-    if (chosen := chosen.lower().removeprefix(".")) not in FORMATS:
+    if (chosen := chosen.lower().removeprefix(".")) not in EXTENSIONS:
         raise UsageError(
-            f"unknown format {format!r}; choose from {', '.join(FORMATS)}"
+            f"unknown format {format!r}; choose from {', '.join(EXTENSIONS)}"
             if format
-            else f"{out}: end the name with .{', .'.join(FORMATS)}, or give --format"
+            else f"{out}: end the name with .{', .'.join(EXTENSIONS)}, or give --format"
         )
     check_output(out, chosen, inputs)
     return chosen
@@ -73,13 +73,22 @@ def check_output(out: PathLike, format: str, inputs: Iterable[PathLike]) -> None
             raise DataError(f"{out} exists and is no .{format} file; name another output")
 
 
-def write_model(source: ModelSource, out: PathLike, format: str, case: str = "best") -> None:
+def write_model(
+    source: ModelSource,
+    out: PathLike,
+    format: str,
+    case: str = "best",
+    packing: Packing | None = None,
+) -> None:
     """`format` comes from `output_format`."""
     if case not in CASES:
         raise UsageError(f"--case must be {' or '.join(CASES)}, not {case!r}")
+    if case == "lower" and source.settings.keep_case:
+        raise DataError("--case lower would confuse the words of a case-sensitive model")
+    (packing := packing or Packing()).check_format(format)
+    if format == "alm":
+        return pack(source, out, case, packing)
     if case == "lower":
-        if source.settings.keep_case:
-            raise DataError("--case lower would confuse the words of a case-sensitive model")
         model = source.whole()
         source = replace(model, spellings=model.vocabulary.words)
     if format == "db":

@@ -6,6 +6,7 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
+from alm.cli.passwords import password_options, passwords_from
 from alm.runtime.limits import configure
 
 Command = TypeVar("Command", bound=Callable[..., None])
@@ -27,6 +28,9 @@ def limit_options(
     """Every command has these."""
 
 
+_EVERYWHERE: list[Callable[..., None]] = [password_options, limit_options]
+
+
 def command(*groups: Callable[..., None], example: str) -> Callable[[Command], Command]:
     """Register a command under its function's name.
 
@@ -38,7 +42,7 @@ def command(*groups: Callable[..., None], example: str) -> Callable[[Command], C
         own = inspect.signature(function).parameters
         shared = [
             p
-            for group in (*groups, limit_options)
+            for group in (*groups, *_EVERYWHERE)
             for p in inspect.signature(group).parameters.values()
         ]
         parameters = [
@@ -49,7 +53,8 @@ def command(*groups: Callable[..., None], example: str) -> Callable[[Command], C
 
         def run(**given: Any) -> None:
             configure(**{name: given.pop(name) for name in ("memory", "temp", "threads")})
-            function(**{k: v for k, v in given.items() if k in own or v not in (None, [])})
+            with passwords_from(given.pop("password_file")):
+                function(**{k: v for k, v in given.items() if k in own or v not in (None, [])})
 
         run.__doc__ = function.__doc__
         run.__dict__["__signature__"] = inspect.Signature(parameters)

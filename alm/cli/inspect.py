@@ -10,18 +10,25 @@ from alm.api.opening import form_of
 from alm.cli.app import command
 from alm.cli.options import JsonOption, ModelArgument
 from alm.cli.terminal import print_json, print_line, printable
+from alm.container.passwords import PasswordNeededError
 from alm.runtime.errors import DataError, UsageError
+from alm.runtime.report import notice
 from alm.store.query import run_query
 
 
 @command(example="alm info lm.db")
 def info(model: ModelArgument, json: JsonOption = False) -> None:
     """Describe a model: its order, its size and its settings."""
-    facts = alm.open(model).info()
+    try:
+        facts = alm.open(model).info()
+    except PasswordNeededError as locked:
+        notice(f"{model} is encrypted; without its password, only the header is shown, unverified")
+        facts = {"path": model, **locked.facts}
     if json:
         print_json(facts)
         return
-    facts["text_options"] = shlex.join(facts["text_options"])
+    if "text_options" in facts:
+        facts["text_options"] = shlex.join(facts["text_options"])
     facts["ngrams"] = ", ".join(f"{size} of order {n}" for n, size in enumerate(facts["ngrams"], 1))
     for key, value in facts.items():
         print_line(f"{key.replace('_', ' ') + ':':<14}{value}")

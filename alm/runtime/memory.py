@@ -35,6 +35,13 @@ _held: dict[int, int] = {}
 _mapped: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
 _lock = threading.Lock()
 _watcher: threading.Thread | None = None
+_secret = False
+
+
+def keep_off_disk() -> None:
+    """Spill nothing from now on, whatever the budget: the process holds an encrypted model."""
+    global _secret
+    _secret = True
 
 
 def zeros(size: int, dtype: DTypeLike, *, resident: bool = False) -> Array:
@@ -87,7 +94,7 @@ def concatenate(pieces: Iterable[Array], dtype: DTypeLike, size: int | None = No
 
 def spilled(values: Array) -> Array:
     """The same values in a spill file, for an array that will not be needed for a while."""
-    if values.nbytes < LARGE or _is_mapped(values):
+    if _secret or values.nbytes < LARGE or _is_mapped(values):
         return values
     result = _in_file(len(values), values.dtype)
     result[:] = values
@@ -99,7 +106,7 @@ class Column:
 
     def __init__(self, dtype: DTypeLike, most: int) -> None:
         self._dtype = np.dtype(dtype)
-        if most * self._dtype.itemsize >= LARGE:
+        if most * self._dtype.itemsize >= LARGE and not _secret:
             most = min(most, memory_budget() // self._dtype.itemsize)
         self._values: Array = np.empty(most, dtype)  # pages that stay untouched take no memory
         self._file: IO[bytes] | None = None
@@ -162,6 +169,8 @@ def _allocate(
 
 
 def _fits(size: int) -> bool:
+    if _secret:
+        return True
     # Python, numba and the vocabulary need their share of even the smallest budget.
     share = _ARRAYS_BESIDE_SPILLS if len(_mapped) else _ARRAYS
     budget = memory_budget()

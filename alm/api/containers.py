@@ -1,0 +1,56 @@
+"""Putting a model of any form into a container."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+from alm.container.options import Packing
+from alm.container.reader import Container
+from alm.container.writer import Contents, write_container
+from alm.model.source import ModelSource
+from alm.ngrams.case_hints import CaseHints
+from alm.runtime.errors import DataError, UsageError
+from alm.runtime.files import STANDARD_STREAM, PathLike, compression, writing
+from alm.runtime.memory import keep_off_disk
+from alm.runtime.report import notice
+from alm.store.counts import CountStore
+from alm.store.ledger import Entry, find_entries
+
+
+def provenance(source: ModelSource) -> tuple[dict[str, Any], list[Entry]] | None:
+    """The stored settings and the ledger that go with a model's counts, if it has counts."""
+    if isinstance(source, CountStore):
+        return source.stored_settings, find_entries(source.connection)
+    if isinstance(source, Container) and source.has_counts:
+        try:
+            return source.stored_settings, [Entry(**row) for row in source.ledger()]
+        except TypeError:
+            raise DataError("the container is damaged: its ledger is malformed") from None
+    return None
+
+
+def pack(source: ModelSource, out: PathLike, case: str, packing: Packing) -> None:
+    if out != STANDARD_STREAM and compression(out):
+        raise UsageError("a container must be a plain file; make it small with --compress")
+    old = source if isinstance(source, Container) else None
+    if password := packing.chosen_password(old.password if old else None):
+        keep_off_disk()
+    if password and not (packing.encrypt or packing.aes or packing.password):
+        notice(f"{out} is encrypted with the password in use; --no-encrypt writes it plain")
+    stored = provenance(source)
+    if packing.counts and not stored:
+        raise DataError("--counts: this model holds probabilities alone")
+    model = source.whole()
+    hints = old.all_case_hints() if old else None
+    counts = source.counts() if packing.counts or not old else None
+    if case == "lower":
+        model, hints = replace(model, spellings=model.vocabulary.words), None
+    elif counts and not old and len(counts.casings.nodes):
+        hints = CaseHints.of(counts)
+    contents = Contents(model, hints)
+    if packing.counts and stored:
+        contents = Contents(model, hints, counts, list(map(asdict, stored[1])), stored[0])
+    metadata = {**(old.metadata if old else {}), **packing.metadata}
+    with writing(out) as stream:
+        write_container(
+            stream, contents, packing, {k: v for k, v in metadata.items() if v}, password
+        )

@@ -1,0 +1,3 @@
+"""The `.alm` container. docs/container.md describes the format."""
+
+MAGIC = b"\x89ALM\r\n\x1a\n"

@@ -1,0 +1,133 @@
+"""A vocabulary and its trie as arrays of a container, and the checks that kernels rely on."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import islice
+from operator import lt
+
+import numpy as np
+
+from alm.container.archive import Archive
+from alm.ngrams.trie import MAX_NODES, MAX_ORDER, Trie
+from alm.ngrams.vocabulary import Vocabulary
+from alm.runtime.arrays import Array, Bytes, Ints, offsets_of
+from alm.runtime.kernels import kernel_over
+from alm.runtime.threads import for_blocks, parallel_map
+from alm.text.tokens import MARKERS
+
+INT32, BYTES = ["int32"], ["uint8"]
+
+
+def text_array(lines: Sequence[str]) -> Bytes:
+    return np.frombuffer("\n".join(lines).encode(), np.uint8)
+
+
+def read_text(archive: Archive, name: str, count: int) -> list[str]:
+    text = str(archive.array(name, BYTES).data, "utf-8")
+    if text.count("\n") != count - 1 or any(gap in text for gap in " \t\r\0"):
+        raise ValueError(f"{name} is not a list of {count} words")
+    return text.split("\n")
+
+
+def trie_arrays(prefix: str, vocabulary: Vocabulary, trie: Trie, packed: bool) -> dict[str, Array]:
+    arrays: dict[str, Array] = {
+        "sizes": np.array(trie.sizes, np.int64),
+        "vocabulary": text_array(vocabulary.words),
+    }
+    if not packed:
+        arrays |= {"words": trie.words, "first": trie.first}
+    for n in range(2, trie.order + 1) if packed else ():
+        start, stop = trie.starts[n - 1 : n + 1]
+        fans = np.diff(trie.first[start : stop + 1])
+        # An n-gram's suffix is a follower of its context's suffix, of which there are few.
+        ranks = trie.suffixes[trie.level(n)] - trie.spread(
+            trie.first[trie.suffixes[start:stop]], start, stop
+        )
+        gaps = np.diff(ranks, prepend=np.int32(0)) - 1
+        leaders = trie.first[start:stop][fans > 0] - stop
+        gaps[leaders] = ranks[leaders]
+        arrays |= {f"fans.{n}": fans, f"gaps.{n}": gaps}
+    return {f"{prefix}/{name}": array for name, array in arrays.items()}
+
+
+def read_sizes(archive: Archive, prefix: str) -> list[int]:
+    sizes = archive.array(f"{prefix}/sizes", ["int64"])
+    if not 1 <= len(sizes) <= MAX_ORDER or sizes.min() < 0 or sum(sizes.tolist()) >= MAX_NODES:
+        raise ValueError("its order or its number of n-grams is impossible")
+    return [int(size) for size in sizes]
+
+
+def read_vocabulary(archive: Archive, prefix: str) -> Vocabulary:
+    words = read_text(archive, f"{prefix}/vocabulary", read_sizes(archive, prefix)[0])
+    if not words[0] or not all(map(lt, words, islice(words, 1, None))):
+        raise ValueError("the vocabulary is out of order")
+    vocabulary = Vocabulary(words)
+    if min(map(vocabulary.number, MARKERS)) < 0:
+        raise ValueError("the vocabulary lacks a marker")
+    return vocabulary
+
+
+def read_trie(archive: Archive, prefix: str) -> Trie:
+    """A trie in which every index is in range, whatever the file holds."""
+    sizes = read_sizes(archive, prefix)
+    starts = tuple(offsets_of(np.array([1, *sizes])).tolist())
+    if archive.directory["packed"]:
+        return _unpacked(archive, prefix, sizes, starts)
+    words = archive.array(f"{prefix}/words", INT32, starts[-1])
+    first = archive.array(f"{prefix}/first", INT32, starts[-2] + 1)
+    if (
+        words.view(np.uint32).max() >= sizes[0]
+        or not np.array_equal(words[1 : starts[2]], np.arange(sizes[0]))
+        or first[list(starts[:-1])].tolist() != list(starts[1:])
+        or (first[1:] < first[:-1]).any()
+    ):
+        raise ValueError("its n-grams do not form a trie")
+    return Trie(words, first, starts)
+
+
+def check_closed(trie: Trie) -> None:
+    """What building on a trie needs, beyond looking n-grams up in it."""
+    rising = np.append(trie.words[1:] > trie.words[:-1], True)
+    rising[trie.first - 1] = True
+    if not rising.all() or (trie.suffixes < 0).any():
+        raise ValueError("its n-grams are out of order, or lack a suffix")
+
+
+def _unpacked(archive: Archive, prefix: str, sizes: list[int], starts: tuple[int, ...]) -> Trie:
+    wanted = [
+        (f"{prefix}/{name}.{n}", INT32, sizes[n - back])
+        for name, back in (("fans", 2), ("gaps", 1))
+        for n in range(2, len(sizes) + 1)
+    ]
+    arrays = list(parallel_map(lambda asked: archive.array(*asked), wanted))
+    fans, gaps = arrays[: len(sizes) - 1], arrays[len(sizes) - 1 :]
+    for level, size in zip(fans, sizes[1:], strict=True):
+        if level.min(initial=0) < 0 or level.sum(dtype=np.int64) != size:
+            raise ValueError("its n-grams do not form a trie")
+    words, suffixes = np.zeros(starts[-1], np.int32), np.zeros(starts[-1], np.int32)
+    words[1 : starts[2]] = np.arange(sizes[0])
+    trie = Trie.of_levels(words, np.concatenate([[1, sizes[0]], *fans], dtype=np.int32), sizes)
+
+    def link(level: Ints, base: int, start: int, stop: int) -> bool:
+        own = level[trie.first[start] - base : trie.first[stop] - base]
+        return _link(own, start, stop, trie.first, words, suffixes)
+
+    for n, level in enumerate(gaps, 2):
+        if not all(for_blocks(partial(link, level, starts[n]), trie.context_blocks(n))):
+            raise ValueError("an n-gram lacks its suffix")
+    vars(trie)["suffixes"] = suffixes  # what the cached property would search for
+    return trie
+
+
+@kernel_over(0)
+def _link(gaps: Ints, start: int, stop: int, first: Ints, words: Ints, suffixes: Ints) -> bool:
+    base = first[start]
+    for context in range(start, stop):
+        shorter = suffixes[context]
+        suffix = first[shorter] - 1
+        for node in range(first[context], first[context + 1]):
+            suffix += gaps[node - base] + 1
+            if gaps[node - base] < 0 or suffix >= first[shorter + 1]:
+                return False
+            suffixes[node], words[node] = suffix, words[suffix]
+    return True
