@@ -13,6 +13,7 @@ from pathlib import Path
 
 from alm.runtime.errors import DataError
 from alm.runtime.files import PathLike
+from alm.runtime.limits import memory_budget
 from alm.runtime.report import notice
 from alm.store import schema
 
@@ -63,7 +64,10 @@ def reading(path: PathLike) -> Iterator[sqlite3.Connection]:
 def writing(path: PathLike) -> Iterator[sqlite3.Connection]:
     """The store's one write transaction, committed if the block ends without an error."""
     with _opened(path) as connection:
-        connection.executescript("PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY")
+        # Rows are written in key order, so a larger cache would only be more memory to fill.
+        mapped = f"mmap_size = {memory_budget() // 8}"
+        for pragma in ("secure_delete = ON", "temp_store = MEMORY", "cache_size = -4000", mapped):
+            _execute_waiting(connection, f"PRAGMA {pragma}", path)
         _execute_waiting(connection, "PRAGMA journal_mode = WAL", path)
         _execute_waiting(connection, "BEGIN IMMEDIATE", path)
         yield connection
