@@ -107,7 +107,15 @@ def test_forgotten_words_leave_the_files_bytes(cli):
     cli("train", "lm.db", write("later.txt", spelled("wordz", "prstuvwxyz")))
     cli("forget", "lm.db", "private.txt")
     data = Path("lm.db").read_bytes()
-    for trace in (b"wordzqa", b"wordZq", b"zqtitle", b"Zqtitle", b"ZQUPPER", b"MacBOOk", b"private"):
+    for trace in (
+        b"wordzqa",
+        b"wordZq",
+        b"zqtitle",
+        b"Zqtitle",
+        b"ZQUPPER",
+        b"MacBOOk",
+        b"private",
+    ):
         assert trace not in data
     assert b"macbook" in data
 

@@ -91,7 +91,7 @@ def test_sql_prints_a_table_csv_and_json(cli, store):
     assert cli("sql", store, query, "--csv").out == "w2,count\ncat,3\nbbc,1\n"
     assert cli("sql", store, query, "--json").json[0] == {"w2": "cat", "count": 3}
     assert "\x1b" not in cli("sql", store, "SELECT char(27) || '[31m'").out
-    assert "no such table" in cli("sql", store, "SELECT * FROM nothing", status=1).err
+    assert "no such table" in cli("sql", store, "SELECT * FROM absent", status=1).err
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,10 @@ def shape_of(connection):
     indexes = """SELECT l.name, l."unique", i.name
         FROM pragma_index_list(?) AS l, pragma_index_info(l.name) AS i ORDER BY 1, seqno"""
     return {
-        name: [connection.execute(q, [name]).fetchall() for q in ("SELECT * FROM pragma_table_info(?)", indexes)]
+        name: [
+            connection.execute(q, [name]).fetchall()
+            for q in ("SELECT * FROM pragma_table_info(?)", indexes)
+        ]
         for (name,) in connection.execute(tables).fetchall()
     }
 
@@ -138,7 +141,9 @@ def test_the_migrations_lead_to_the_schema():
 
 def test_a_store_from_a_newer_version_is_refused_by_name(cli, store):
     with closing(sqlite3.connect(store)) as connection, connection:
-        insert = "INSERT INTO _sqlite_migrations (migration_set, name, applied_at) VALUES (?, ?, '')"
+        insert = (
+            "INSERT INTO _sqlite_migrations (migration_set, name, applied_at) VALUES (?, ?, '')"
+        )
         connection.execute(insert, ["alm", "0099_future"])
     before = Path(store).read_bytes()
     for arguments in (("train", store, "--text", "more"), ("ppl", store, "a.txt")):
@@ -196,7 +201,7 @@ def test_sqlite_reads_the_pages_that_we_write(both_ways, size, step):
             assert connection.execute("SELECT * FROM t WHERE k = ?", row[:1]).fetchone() == row
 
 
-@pytest.mark.parametrize("lock_page", [3, 4, 6, 7, 9])
+@pytest.mark.parametrize("lock_page", [3, 4, 6, 7, 8])
 def test_the_lock_page_is_left_out(monkeypatch, lock_page):
     monkeypatch.setattr(pages, "LOCK_PAGE", lock_page)
     image = paged(np.arange(4500).reshape(3, -1), [(0, 800), (800, 1500)])

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
+from sqlite3 import Connection
 from typing import Any
 
 from alm.api.model import Model
@@ -20,6 +21,7 @@ from alm.runtime.threads import together
 from alm.smoothing.estimate import tell_of_fallback
 from alm.store import header, ledger, update
 from alm.store.connection import remove_stale_journals, reporting
+from alm.store.counts import CountStore
 from alm.store.create import write_counts
 from alm.store.file import StoreFile
 from alm.store.intake import Intake
@@ -43,7 +45,7 @@ def change_store(
     """Let `plan` fill an intake, and apply that to the store, which is created if need be.
 
     `options` are text options. A new store's settings are those, on top of any `inherited`.
-    `plan` runs again if another process creates the store first.
+    `plan` runs again if another process meanwhile creates the store, or adds the same text.
     """
     if order is not None:
         check_order(order)
@@ -131,28 +133,45 @@ def _change(
     arpa: PathLike | None,
     scrub: bool,
 ) -> Intake:
-    with ExitStack() as files:
-        out = files.enter_context(writing(arpa)) if arpa is not None else None
-        source = files.enter_context(StoreFile(Path(store)).transaction())
+    def planned(source: CountStore) -> tuple[Intake, Counts | None]:
         if order not in (None, source.order):
             raise DataError(f"{store} has order {source.order}, not {order}; leave out --order")
-        connection = source.connection
-        intake = Intake(connection, source.settings.for_adding(**options), source.order)
+        intake = Intake(source.connection, source.settings.for_adding(**options), source.order)
         plan(intake)
-        if change := intake.change():
-            update.add_counts(connection, change, intake.settings)
-        ledger.remove_entries(connection, intake.removed.values())
-        ledger.add_entries(connection, intake.added)
-        if scrub:
-            update.scrub(connection)
+        return intake, intake.change()
+
+    file = StoreFile(Path(store))
+    with ExitStack() as files:
+        out = files.enter_context(writing(arpa)) if arpa is not None else None
+        # Counting needs no lock. It is done again only if another writer took the same text.
+        with file.counts_snapshot() as source:
+            intake, change = planned(source)
+        if change or intake.removed:
+            source = files.enter_context(file.transaction())
+            same = (source.order, source.settings) == (intake.order, intake.settings)
+            if not same or not intake.ledger.holds_for(source.connection):
+                intake, change = planned(source)
+            _apply(source.connection, intake, change, scrub)
+        else:
+            source = files.enter_context(file.counts_snapshot())
+        del change
         if out:
             write_arpa(source.whole(), out)
             out.flush()
-        elif change and intake.added:
-            tell_of_fallback(header.read_counts_of_counts(connection, "adjusted"))
+        elif intake.added:
+            tell_of_fallback(header.read_counts_of_counts(source.connection, "adjusted"))
     if out:
         tell_text_options(intake.settings)
     return intake
+
+
+def _apply(connection: Connection, intake: Intake, change: Counts | None, scrub: bool) -> None:
+    if change:
+        update.add_counts(connection, change, intake.settings)
+    ledger.remove_entries(connection, intake.removed.values())
+    ledger.add_entries(connection, intake.added)
+    if scrub:
+        update.scrub(connection)
 
 
 def _finished(model: Model, intake: Intake) -> Model:

@@ -23,13 +23,19 @@ class StoreFile:
             yield _source(opened)
 
     @contextmanager
-    def transaction(self) -> Iterator[CountStore]:
+    def counts_snapshot(self) -> Iterator[CountStore]:
         with self.snapshot() as source:
             if not isinstance(source, CountStore):
                 raise DataError(
                     f"{self.path} holds fixed probabilities and no counts to add to: "
                     "train a new store, and combine the two with `alm mix`"
                 )
+            yield source
+
+    @contextmanager
+    def transaction(self) -> Iterator[CountStore]:
+        with self.counts_snapshot():
+            pass
         with connection.writing(self.path) as opened:
             yield CountStore(opened)
 

@@ -13,7 +13,7 @@ from alm.ngrams.counts import Counts
 from alm.runtime.arrays import offsets_of
 from alm.runtime.errors import DataError
 from alm.runtime.report import Advance, notice, progress
-from alm.store.ledger import Entry, find_entries
+from alm.store.ledger import Entry, LedgerView
 from alm.text.corpus import Block, total_size
 from alm.text.fingerprints import HEAD_BYTES, Content, Fingerprint
 from alm.text.settings import TextSettings
@@ -34,7 +34,7 @@ class Intake:
         self.removed: dict[int | None, Entry] = {}
         self.refusals: list[str] = []
         """Why inputs were left out that the user must decide about."""
-        self._connection = connection
+        self.ledger = LedgerView(connection)
         self._parts: list[Counts] = []
         self._weights: list[int] = []
         self._counter: BatchCounter | None = None
@@ -61,19 +61,13 @@ class Intake:
             self._gather(counts, each)
 
     def forget_texts(self, contents: Sequence[Content]) -> None:
+        starts = {content: self._starts_of(content) for content in contents}
         held: dict[Content, list[Entry]] = {}
-        gone: set[str] = set()
-        for content in contents:
-            entries = self._starts_of(content)
+        for content, entries in starts.items():
             whole = [entry for entry in entries if _fingerprint(entry) == content.fingerprint]
-            held[content] = whole or [e for e in entries if self._grew_into(e, content)]
-            self.removed.update((entry.entry, entry) for entry in held[content])
-            gone.update(entry.digest for entry in held[content])
-        unknown = [
-            content
-            for content in contents
-            if not held[content] and content.fingerprint and content.fingerprint.digest not in gone
-        ]
+            if own := whole or [e for e in entries if self._grew_into(e, content)]:
+                held[content] = self._remove(own)
+        unknown = [content for content in contents if content not in held]
         if strangers := [c for c in unknown if not c.source.in_folder or not self.removed]:
             raise DataError(
                 f"{_names(strangers)}: the store holds no such text; forgetting needs the "
@@ -92,8 +86,7 @@ class Intake:
         again: bool,
     ) -> None:
         """Add counts that were made elsewhere from the sources in `entries`."""
-        shared = [] if again else [entry for entry in entries if self._holds(entry)]
-        related = [] if again else [entry for entry in entries if self._holds_version(entry)]
+        shared, related = self._overlap([] if again else entries)
         if shared and len(shared) == len(entries):
             notice(f"{name}: already in the store; skipped")
         elif shared or related:
@@ -115,8 +108,7 @@ class Intake:
                 _fingerprint(e) == content.fingerprint for e in entries if e.name == content.name
             )
             earlier = [e for e in entries if not unchanged and self._grew_into(e, content)]
-            grown[content] = [entry for entry in earlier if entry.entry not in self.removed]
-            self.removed.update((entry.entry, entry) for entry in grown[content])
+            grown[content] = self._remove(earlier)
         self._subtract(grown)
 
         fresh, repeats, seen = [], [], set()
@@ -148,8 +140,14 @@ class Intake:
                 weights[content] = weight
         return weights
 
+    def _remove(self, entries: list[Entry]) -> list[Entry]:
+        """Strike out the entries. Returns those that no other content has claimed before."""
+        claimed = [entry for entry in entries if entry.entry not in self.removed]
+        self.removed.update((entry.entry, entry) for entry in claimed)
+        return claimed
+
     def _entries(self, content: Content, **equal: str) -> list[Entry]:
-        found = find_entries(self._connection, **equal) if self._connection else []
+        found = self.ledger.find(**equal)
         alike = [entry for entry in found if (entry.kind, entry.field) == (TEXT, _field(content))]
         return [entry for entry in alike if entry.entry not in self.removed]
 
@@ -166,20 +164,18 @@ class Intake:
     def _follow_rename(self, entry: Entry, content: Content) -> None:
         """So that a rotated log frees its name for the next one."""
         if content.is_file and entry.name != content.name and _has_left(entry, content):
-            self.removed[entry.entry] = entry
+            self._remove([entry])
             self.added.append(replace(entry, name=content.name, entry=None))
 
-    def _holds(self, entry: Entry) -> bool:
-        held = find_entries(self._connection, digest=entry.digest) if self._connection else []
-        return any((e.digest, e.field) == (entry.digest, entry.field) for e in held + self.added)
-
-    def _holds_version(self, entry: Entry) -> bool:
-        """Whether a longer or shorter state of the same file is there."""
-        held = find_entries(self._connection, head=entry.head) if self._connection else []
-        key = entry.name, entry.head, entry.field
-        return entry.bytes >= HEAD_BYTES and any(
-            (e.name, e.head, e.field) == key for e in held + self.added
-        )
+    def _overlap(self, entries: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
+        """The entries that are here already; and those of which a longer or shorter state is."""
+        held = [e for entry in entries for e in self.ledger.find(digest=entry.digest)]
+        digests = {(e.digest, e.field) for e in (*held, *self.added)}
+        shared = [entry for entry in entries if (entry.digest, entry.field) in digests]
+        long = [entry for entry in entries if entry.bytes >= HEAD_BYTES]
+        held = [e for entry in long for e in self.ledger.find(name=entry.name)]
+        files = {(e.name, e.head, e.field) for e in (*held, *self.added)}
+        return shared, [e for e in long if (e.name, e.head, e.field) in files]
 
     def _subtract(self, held: dict[Content, list[Entry]]) -> None:
         weights = Counter[tuple[Content, Fingerprint]]()

@@ -36,6 +36,25 @@ def find_entries(connection: sqlite3.Connection, **equal: str) -> list[Entry]:
     return [Entry(*row) for row in connection.execute(query, list(equal.values()))]
 
 
+class LedgerView:
+    """Looks entries up, and can tell later whether the ledger would still answer the same."""
+
+    def __init__(self, connection: sqlite3.Connection | None) -> None:
+        """Without a connection, the ledger is that of a store yet to be made."""
+        self._connection = connection
+        self._answers: dict[tuple[tuple[str, str], ...], list[Entry]] = {}
+
+    def find(self, **equal: str) -> list[Entry]:
+        if not self._connection:
+            return []
+        if (question := tuple(equal.items())) not in self._answers:
+            self._answers[question] = find_entries(self._connection, **equal)
+        return self._answers[question]
+
+    def holds_for(self, connection: sqlite3.Connection) -> bool:
+        return all(find_entries(connection, **dict(q)) == a for q, a in self._answers.items())
+
+
 def add_entries(connection: sqlite3.Connection, entries: Iterable[Entry]) -> None:
     names = _COLUMNS[: _COLUMNS.index("added")]
     statement = f"INSERT INTO ledger ({', '.join(names)}, added) VALUES ({'?, ' * len(names)}?)"
