@@ -19,6 +19,7 @@ from alm.store import schema
 
 _POLL_SECONDS = 0.02
 _PATIENCE_SECONDS = 1
+_LONGEST_HOLD_MILLISECONDS = 2000
 _CACHE_KIB = 1 << 14
 
 
@@ -68,7 +69,7 @@ def writing(path: PathLike) -> Iterator[sqlite3.Connection]:
         mapped = f"mmap_size = {memory_budget() // 8}"
         for pragma in ("secure_delete = ON", "temp_store = MEMORY", "cache_size = -4000", mapped):
             _execute_waiting(connection, f"PRAGMA {pragma}", path)
-        _execute_waiting(connection, "PRAGMA journal_mode = WAL", path)
+        _execute_waiting(connection, "PRAGMA journal_mode = WAL", path, insistent=True)
         _execute_waiting(connection, "BEGIN IMMEDIATE", path)
         yield connection
         _execute_waiting(connection, "COMMIT", path)
@@ -130,18 +131,28 @@ def _leave_wal(connection: sqlite3.Connection) -> bool:
 
 
 def _execute_waiting(
-    connection: sqlite3.Connection, statement: str, path: PathLike
+    connection: sqlite3.Connection, statement: str, path: PathLike, insistent: bool = False
 ) -> list[tuple[object, ...]]:
-    """Waits here and not in SQLite, where Ctrl-C would go unheard and new readers be shut out."""
+    """Waits here and not in SQLite, where Ctrl-C would go unheard.
+
+    Entering WAL mode needs a moment without readers, which a busy store never has. So an
+    `insistent` try waits in SQLite too, longer each time, which holds new readers back.
+    """
     tell_at: float | None = time.monotonic() + _PATIENCE_SECONDS
+    milliseconds = 0
     while True:
         try:
+            connection.execute(f"PRAGMA busy_timeout = {milliseconds}")
             return connection.execute(statement).fetchall()
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode & 255 != sqlite3.SQLITE_BUSY:
                 raise
+        finally:
+            connection.execute("PRAGMA busy_timeout = 0")
         if tell_at and time.monotonic() > tell_at:
-            holder = "reading or writing" if "WAL" in statement else "writing"
-            notice(f"waiting for another program that is {holder} {path}")
+            notice(
+                f"waiting for another program that is {'using' if insistent else 'writing'} {path}"
+            )
             tell_at = None
-        time.sleep(_POLL_SECONDS)
+        milliseconds = insistent * min(2 * milliseconds + 10, _LONGEST_HOLD_MILLISECONDS)
+        time.sleep(_POLL_SECONDS + milliseconds / 4000)
