@@ -1,6 +1,7 @@
 -- The tables that every store has. Those of each order are in counts.sql and probabilities.sql.
 
--- `order`, `kind` (counts or probabilities), and the text settings. Values are JSON.
+-- `order`, `kind` (counts or probabilities), the text settings, and `smoothing` once one is
+-- chosen. Values are JSON.
 CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
 CREATE TABLE words (

@@ -10,6 +10,7 @@ from typing import Any
 from alm.api.model import Model
 from alm.api.opening import form_of
 from alm.api.outputs import FORMATS, check_output, tell_text_options
+from alm.api.smoothing_options import SmoothingOptions
 from alm.formats.arpa_writer import write_arpa
 from alm.model.backoff import BackoffModel
 from alm.ngrams.counts import Counts
@@ -18,8 +19,10 @@ from alm.ngrams.trie import check_order
 from alm.runtime.errors import DataError, SkippedError, UsageError
 from alm.runtime.files import STANDARD_STREAM, PathLike, compression, drafting, extension, writing
 from alm.runtime.threads import together
+from alm.smoothing.choice import DEFAULT
 from alm.smoothing.estimate import tell_of_fallback
-from alm.store import header, ledger, update
+from alm.smoothing.evidence import Evidence
+from alm.store import ledger, update
 from alm.store.connection import remove_stale_journals, reporting
 from alm.store.counts import CountStore
 from alm.store.create import write_counts
@@ -41,12 +44,14 @@ def change_store(
     arpa: PathLike | None = None,
     inherited: TextSettings | None = None,
     scrub: bool = False,
+    smoothing: SmoothingOptions | None = None,
 ) -> Model:
     """Let `plan` fill an intake, and apply that to the store, which is created if need be.
 
     `options` are text options. A new store's settings are those, on top of any `inherited`.
     `plan` runs again if another process meanwhile creates the store, or adds the same text.
     """
+    smoothing = smoothing or SmoothingOptions({})
     if order is not None:
         check_order(order)
     if arpa is not None:
@@ -56,7 +61,7 @@ def change_store(
             inherited.for_adding(**options) if inherited else TextSettings.from_options(**options)
         )
         intake = Intake(None, settings, order or DEFAULT_ORDER)
-        if model := _create(store, plan, intake, arpa):
+        if model := _create(store, plan, intake, arpa, smoothing):
             return _finished(model, intake)
     if (form := form_of(store)) != "db":
         raise DataError(
@@ -64,7 +69,7 @@ def change_store(
             if form is None
             else f"{store} exists, and holds no counts to add to; name a new file, or use `alm mix`"
         )
-    intake = _change(store, plan, options, order, arpa, scrub)
+    intake = _change(store, plan, options, order, arpa, scrub, smoothing)
     return _finished(Model(StoreFile(Path(store).resolve()), intake.settings), intake)
 
 
@@ -78,13 +83,16 @@ def _is_new(store: PathLike) -> bool:
     return True
 
 
-def _create(store: PathLike, plan: Plan, intake: Intake, arpa: PathLike | None) -> Model | None:
+def _create(
+    store: PathLike, plan: Plan, intake: Intake, arpa: PathLike | None, asked: SmoothingOptions
+) -> Model | None:
     """None if the name was taken meanwhile."""
+    smoothing = asked.chosen(DEFAULT)
     if extension(store) == "arpa":
         if arpa is not None:
             raise UsageError(f"--arpa is for a store, and {store} will be an ARPA file itself")
         with writing(store) as stream:
-            model = BackoffModel.estimate(_planned(plan, intake), intake.settings)
+            model = _estimated(_planned(plan, intake), intake.settings, asked)
             write_arpa(model, stream)
         tell_text_options(intake.settings)
         return Model(model, intake.settings)
@@ -95,20 +103,25 @@ def _create(store: PathLike, plan: Plan, intake: Intake, arpa: PathLike | None) 
         out = files.enter_context(writing(arpa)) if arpa is not None else None
         draft = files.enter_context(drafting(store))
         counts = _planned(plan, intake)
+        smoothing = asked.tuned(smoothing, lambda: counts, intake.settings)
         statistics = Statistics.of(counts)
 
         def write_store() -> None:
             with reporting(store):
-                settings = intake.settings.to_json()
+                settings = {**intake.settings.to_json(), "smoothing": smoothing.to_json()}
                 write_counts(draft.stream, counts, statistics, settings, intake.added)
             draft.sync()
 
         def write_model() -> None:
             if out:
-                write_arpa(BackoffModel.estimate(counts, intake.settings, statistics), out)
+                write_arpa(
+                    BackoffModel.estimate(counts, intake.settings, statistics, smoothing), out
+                )
                 out.flush()
             else:
-                tell_of_fallback(statistics.counts_of_counts)
+                tell_of_fallback(
+                    Evidence.of(counts, smoothing, statistics).counts_of_counts, smoothing
+                )
 
         together(write_store, write_model)
         if not draft.claim():
@@ -116,6 +129,11 @@ def _create(store: PathLike, plan: Plan, intake: Intake, arpa: PathLike | None) 
     if out:
         tell_text_options(intake.settings)
     return Model(StoreFile(Path(store).resolve()), intake.settings)
+
+
+def _estimated(counts: Counts, settings: TextSettings, asked: SmoothingOptions) -> BackoffModel:
+    smoothing = asked.tuned(asked.chosen(DEFAULT), lambda: counts, settings)
+    return BackoffModel.estimate(counts, settings, smoothing=smoothing)
 
 
 def _planned(plan: Plan, intake: Intake) -> Counts:
@@ -132,10 +150,12 @@ def _change(
     order: int | None,
     arpa: PathLike | None,
     scrub: bool,
+    asked: SmoothingOptions,
 ) -> Intake:
     def planned(source: CountStore) -> tuple[Intake, Counts | None]:
         if order not in (None, source.order):
             raise DataError(f"{store} has order {source.order}, not {order}; leave out --order")
+        asked.chosen(source.smoothing)
         intake = Intake(source.connection, source.settings.for_adding(**options), source.order)
         plan(intake)
         return intake, intake.change()
@@ -146,12 +166,15 @@ def _change(
         # Counting needs no lock. It is done again only if another writer took the same text.
         with file.counts_snapshot() as source:
             intake, change = planned(source)
-        if change or intake.removed:
+        if change or intake.removed or asked:
             source = files.enter_context(file.transaction())
             same = (source.order, source.settings) == (intake.order, intake.settings)
             if not same or not intake.ledger.holds_for(source.connection):
                 intake, change = planned(source)
             _apply(source.connection, intake, change, scrub)
+            if asked:
+                chosen = asked.chosen(source.smoothing)
+                source.set_smoothing(asked.tuned(chosen, source.counts, intake.settings))
         else:
             source = files.enter_context(file.counts_snapshot())
         del change
@@ -159,7 +182,7 @@ def _change(
             write_arpa(source.whole(), out)
             out.flush()
         elif intake.added:
-            tell_of_fallback(header.read_counts_of_counts(source.connection, "adjusted"))
+            tell_of_fallback(source.counts_of_counts(), source.smoothing)
     if out:
         tell_text_options(intake.settings)
     return intake

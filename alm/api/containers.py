@@ -1,11 +1,13 @@
 """Putting a model of any form into a container."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from alm.container.options import Packing
 from alm.container.reader import Container
 from alm.container.writer import Contents, write_container
+from alm.model.estimated import Estimated, Reduced
+from alm.model.respelled import Respelled
 from alm.model.source import ModelSource
 from alm.ngrams.case_hints import CaseHints
 from alm.runtime.errors import DataError, UsageError
@@ -18,6 +20,13 @@ from alm.store.ledger import Entry, find_entries
 
 def provenance(source: ModelSource) -> tuple[dict[str, Any], list[Entry]] | None:
     """The stored settings and the ledger that go with a model's counts, if it has counts."""
+    if isinstance(source, Respelled):
+        return provenance(source.origin)
+    if isinstance(source, Estimated):
+        # Counts that were cut down would give other probabilities than these, if smoothed again.
+        stored = None if source.limits.drops_counts else provenance(source.origin)
+        changed = {"order": source.order, "smoothing": source.smoothing.to_json()}
+        return stored and ({**stored[0], **changed}, stored[1])
     if isinstance(source, CountStore):
         return source.stored_settings, find_entries(source.connection)
     if isinstance(source, Container) and source.has_counts:
@@ -28,22 +37,25 @@ def provenance(source: ModelSource) -> tuple[dict[str, Any], list[Entry]] | None
     return None
 
 
-def pack(source: ModelSource, out: PathLike, case: str, packing: Packing) -> None:
+def pack(source: ModelSource, out: PathLike, packing: Packing) -> None:
     if out != STANDARD_STREAM and compression(out):
         raise UsageError("a container must be a plain file; make it small with --compress")
-    old = source if isinstance(source, Container) else None
+    origin = source
+    while isinstance(origin, Respelled | Estimated | Reduced):
+        origin = origin.origin
+    old = origin if isinstance(origin, Container) else None
     if password := packing.chosen_password(old.password if old else None):
         keep_off_disk()
     if password and not (packing.encrypt or packing.aes or packing.password):
         notice(f"{out} is encrypted with the password in use; --no-encrypt writes it plain")
     stored = provenance(source)
     if packing.counts and not stored:
-        raise DataError("--counts: this model holds probabilities alone")
+        raise DataError("--counts: this model holds probabilities alone, or is cut by limits")
     model = source.whole()
     hints = old.all_case_hints() if old else None
     counts = source.counts() if packing.counts or not old else None
-    if case == "lower":
-        model, hints = replace(model, spellings=model.vocabulary.words), None
+    if isinstance(source, Respelled) and source.lower:
+        hints = None
     elif counts and not old and len(counts.casings.nodes):
         hints = CaseHints.of(counts)
     contents = Contents(model, hints)

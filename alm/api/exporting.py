@@ -1,26 +1,90 @@
-"""The method that writes a model out."""
+"""The methods that choose a model's smoothing, and write the model out."""
 
+import os
 from typing import Any
 
 from alm.api.base import ModelBase
-from alm.runtime.errors import UsageError
+from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import PathLike
+from alm.store.file import StoreFile
+from alm.text.corpus import Reading
 
 
 class Exporting(ModelBase):
+    def smooth(self, smoothing: str | None = None, **options: Any) -> dict[str, Any]:
+        """Set the smoothing of a store's queries and exports, and return its parameters.
+
+        `options` are `backoff`, `discount`, `delta`, `srilm_unk`, and `tune` with the reading
+        options of its text. Without any, and without a method, nothing changes.
+        """
+        from alm.api.smoothing_options import SmoothingOptions
+        from alm.smoothing.evidence import Evidence
+        from alm.smoothing.parameters import parameters
+        from alm.store.counts import CountStore
+
+        options["smoothing"] = smoothing
+        asked = SmoothingOptions.take(options, Reading.take(options))
+        _refuse_others(options)
+        with self.snapshot() as source:
+            if not isinstance(source, CountStore):
+                if (counts := source.counts()) is None:
+                    raise DataError("the model holds fixed probabilities, and no counts to smooth")
+                if asked:
+                    raise DataError("only a store can change; give these options to `alm export`")
+                tallies = Evidence.of(counts, source.smoothing).counts_of_counts
+                return parameters(source.smoothing, tallies)
+            if not asked:
+                return parameters(source.smoothing, source.counts_of_counts())
+            # Tuning is slow, and its result holds for any counts: it need not block writers.
+            chosen = asked.tuned(asked.chosen(source.smoothing), source.counts, self.settings)
+        assert isinstance(self._holder, StoreFile)
+        with self._holder.transaction() as store:
+            store.set_smoothing(chosen)
+            return parameters(chosen, store.counts_of_counts())
+
     def export(
-        self, out: PathLike, *, format: str | None = None, case: str = "best", **options: Any
+        self,
+        out: PathLike,
+        *,
+        format: str | None = None,
+        case: str = "best",
+        unk_spelling: str | None = None,
+        **options: Any,
     ) -> None:
         """Write the model in the form that `out`'s extension, or `format`, names.
 
-        `options` are those of a container, such as `compress`, `quantize` and `password`.
+        `options` are those of `smooth`, for this export alone; the limits `order`, `min_count`,
+        `vocab`, `top_words`, `min_word_count`, `min_documents`, `min_wltf` and `closed`; and
+        those of a container, such as `compress`, `quantize` and `password`.
         """
         from alm.api.outputs import output_format, write_model
+        from alm.api.smoothing_options import SmoothingOptions
         from alm.container.options import Packing
+        from alm.model.estimated import reestimate
+        from alm.model.limits import Limits
+        from alm.model.respelled import Respelled, check_spelling
 
-        packing = Packing.take(options)
-        if options:
-            raise UsageError(f"unknown option {next(iter(options))!r}")
-        format = output_format(out, format, [self.path] if self.path else [])
+        asked = SmoothingOptions.take(options, Reading.take(options))
+        read = [self.path, options.get("vocab"), *(text.path for text in asked.held_out or ())]
+        limits, packing = Limits.take(options), Packing.take(options)
+        _refuse_others(options)
+        check_spelling(case, unk_spelling)
+        format = output_format(out, format, [p for p in read if isinstance(p, str | os.PathLike)])
+        packing.check_format(format)
+        if unk_spelling is not None and format != "arpa":
+            raise UsageError("--unk-spelling is for ARPA files")
         with self.snapshot() as source:
-            write_model(source, out, format, case, packing)
+            limits = limits.spelled_for(source.settings)
+            if asked or limits != Limits():
+                smoothing = asked.chosen(source.smoothing) if asked else None
+                held_out = None if asked.held_out is None else asked.tokens(self.settings)
+                source = reestimate(source, limits, smoothing, held_out)
+            if case != "best" or limits.vocab or unk_spelling or limits.closed:
+                omits = limits.closed and not unk_spelling
+                source = Respelled(source, case, limits.vocab or (), unk_spelling, omits_unk=omits)
+            write_model(source, out, format, packing=packing)
+
+
+def _refuse_others(options: dict[str, Any]) -> None:
+    if options:
+        raise UsageError(f"unknown option {min(options)!r}")

@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,6 +9,7 @@ from alm.api.containers import pack, provenance
 from alm.api.opening import form_of
 from alm.container.options import Packing
 from alm.formats.arpa_writer import write_arpa
+from alm.model.respelled import Respelled
 from alm.model.source import ModelSource
 from alm.ngrams.statistics import Statistics
 from alm.runtime.errors import DataError, UsageError
@@ -18,19 +18,29 @@ from alm.runtime.report import notice
 from alm.store.connection import remove_stale_journals, reporting
 from alm.store.create import write_counts, write_probabilities
 from alm.text.settings import TextSettings
-
-CASES = ("best", "lower")
+from alm.text.tokens import UNK
 
 
 def _write_store(source: ModelSource, stream: BinaryIO) -> None:
-    if (stored := provenance(source)) and (counts := source.counts()):
+    # A store of counts spells its words as its text did.
+    stored = None if isinstance(source, Respelled) else provenance(source)
+    if stored and (counts := source.counts()):
         write_counts(stream, counts, Statistics.of(counts), *stored)
     else:
         write_probabilities(stream, source.whole())
 
 
 def _write_arpa(source: ModelSource, stream: BinaryIO) -> None:
-    write_arpa(source.whole(), stream)
+    omits_unk = isinstance(source, Respelled) and source.omits_unk
+    write_arpa(model := source.whole(), stream, omits_unk)
+    if omits_unk:
+        notice(
+            "the vocabulary is closed: KenLM warns and scores an unknown word -100, "
+            "and pocketsphinx and SRILM give it no probability"
+        )
+    elif (spelling := model.spellings[model.vocabulary.unk]) != UNK:
+        others = "" if spelling == "<UNK>" else "KenLM, pocketsphinx, "
+        notice(f"{others}IRSTLM and SRILM take {spelling} for an ordinary word, not for {UNK}")
 
 
 FORMATS: dict[str, Callable[[ModelSource, BinaryIO], None]] = {
@@ -81,16 +91,11 @@ def write_model(
     packing: Packing | None = None,
 ) -> None:
     """`format` comes from `output_format`."""
-    if case not in CASES:
-        raise UsageError(f"--case must be {' or '.join(CASES)}, not {case!r}")
-    if case == "lower" and source.settings.keep_case:
-        raise DataError("--case lower would confuse the words of a case-sensitive model")
+    if case != "best":
+        source = Respelled(source, case)
     (packing := packing or Packing()).check_format(format)
     if format == "alm":
-        return pack(source, out, case, packing)
-    if case == "lower":
-        model = source.whole()
-        source = replace(model, spellings=model.vocabulary.words)
+        return pack(source, out, packing)
     if format == "db":
         remove_stale_journals(out)
         with drafting(out) as draft, reporting(out):

@@ -7,6 +7,7 @@ from alm.api.changing import change_store
 from alm.api.model import Model
 from alm.api.opening import form_of
 from alm.api.outputs import check_output
+from alm.api.smoothing_options import SmoothingOptions
 from alm.ngrams.counts import MAX_COUNT
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import PathLike
@@ -30,11 +31,12 @@ def train(
     """Create the store from files, folders or `text`, or add them to it.
 
     With a new `.arpa` name for `store`, only that file is written. `order` is 3 for a new store.
-    `options` are the reading and text options. If an input is left out because it was edited
-    since it was added, the others go in and SkippedError is raised.
+    `options` are the reading and text options, and those of `Model.smooth`. If an input is left
+    out because it was edited since it was added, the others go in and SkippedError is raised.
     """
     check_weight(weight)
-    contents = _contents(corpora, text, Reading.take(options))
+    contents = _contents(corpora, text, reading := Reading.take(options))
+    smoothing = SmoothingOptions.take(options, reading)
     if arpa is not None:
         check_output(arpa, "arpa", [content.source.path for content in contents])
     return change_store(
@@ -43,6 +45,7 @@ def train(
         options,
         order=order,
         arpa=arpa,
+        smoothing=smoothing,
     )
 
 

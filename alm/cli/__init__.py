@@ -13,6 +13,7 @@ from alm.runtime.errors import AlmError, SkippedError, UsageError
 COMMANDS = {
     "train": "train",
     "forget": "train",
+    "smooth": "export",
     "export": "export",
     "ppl": "ppl",
     "info": "inspect",

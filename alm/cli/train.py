@@ -5,6 +5,7 @@ from typer import Argument, Option
 import alm
 from alm.cli.app import command
 from alm.cli.options import JsonOption, TextOption, paths_or_input, reading_options
+from alm.cli.smoothing_options import smoothing_options
 from alm.cli.terminal import print_json
 from alm.cli.text_options import text_options
 
@@ -23,7 +24,12 @@ AgainOption = Annotated[
 ]
 
 
-@command(reading_options, text_options, example="alm train lm.db books/ --order 3 --arpa lm.arpa")
+@command(
+    reading_options,
+    text_options,
+    smoothing_options,
+    example="alm train lm.db books/ --order 3 --arpa lm.arpa",
+)
 def train(
     store: StoreArgument,
     corpora: CorpusArguments = None,

@@ -25,6 +25,7 @@ from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary
 from alm.runtime.arrays import Floats, Ints
 from alm.runtime.files import PathLike
+from alm.smoothing.choice import from_json
 from alm.text.settings import TextSettings
 from alm.text.tokens import Tokens
 
@@ -75,6 +76,7 @@ class Container(ModelSource):
         with archive.checking():
             self.stored_settings: dict[str, Any] = dict(archive.directory["settings"])
             self.settings = _settings(self.stored_settings)
+            self.smoothing = from_json(self.stored_settings.get("smoothing"))
             sizes = tries.read_sizes(archive, "model")
             self.order = len(sizes)
             if (self.order, sizes) != (header["order"], header["ngrams"]):
@@ -89,6 +91,7 @@ class Container(ModelSource):
         return {
             **self._facts,
             "holds": "probabilities and counts" if self.has_counts else "probabilities",
+            **({"smoothing": str(self.smoothing)} if self.has_counts else {}),
             "compressed": bool(directory.get("compressed")),
             "quantized": directory.get("quantized"),
         }

@@ -21,10 +21,12 @@ _TRIPLES = np.array([int.from_bytes(b"%03d" % i, "little") for i in range(1000)]
 _TAB, _NEWLINE, _MINUS, _DIGIT, _POINT = b"\t\n-0."
 
 
-def write_arpa(model: BackoffModel, stream: BinaryIO) -> None:
+def write_arpa(model: BackoffModel, stream: BinaryIO, omits_unk: bool = False) -> None:
+    """`omits_unk` is for a closed vocabulary, in which no longer n-gram holds `<unk>`."""
     trie, table = model.trie, WordTable(model.spellings)
     _tell_of_order(model.order)
-    counts = "".join(f"ngram {n}={size}\n" for n, size in enumerate(trie.sizes, 1))
+    sizes, unk = [trie.sizes[0] - omits_unk, *trie.sizes[1:]], model.vocabulary.unk + 1
+    counts = "".join(f"ngram {n}={size}\n" for n, size in enumerate(sizes, 1))
     stream.write(f"\\data\\\n{counts}".encode())
 
     def format_block(n: int, span: tuple[int, int]) -> tuple[int, Bytes]:
@@ -53,6 +55,8 @@ def write_arpa(model: BackoffModel, stream: BinaryIO) -> None:
             stream.write(f"\n\\{n}-grams:\n".encode())
             lines = max(1, min(1 << 15, _BLOCK_BYTES // line_bytes(n)))
             spans = blocks(trie.starts[n], trie.starts[n + 1], lines)
+            if omits_unk and n == 1:
+                spans = blocks(1, unk, lines) + blocks(unk + 1, trie.starts[2], lines)
             for count, text in parallel_map(partial(format_block, n), spans):
                 stream.write(text.data)
                 done(count)

@@ -11,11 +11,14 @@ from alm.ngrams.counts import Counts
 from alm.ngrams.statistics import Statistics
 from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary, fold
-from alm.runtime.arrays import Array, Floats, Ints
+from alm.runtime.arrays import Array, Bools, Floats, Ints
 from alm.runtime.kernels import inline, kernel_over
 from alm.runtime.limits import LEAST_MEMORY, memory_budget
 from alm.runtime.threads import blocks, for_blocks
+from alm.smoothing.choice import DEFAULT
 from alm.smoothing.estimate import estimate, tell_of_fallback
+from alm.smoothing.evidence import Evidence
+from alm.smoothing.method import Smoothing
 from alm.text.settings import TextSettings
 from alm.text.tokens import Tokens
 
@@ -51,12 +54,20 @@ class BackoffModel(ModelSource):
 
     @classmethod
     def estimate(
-        cls, counts: Counts, settings: TextSettings, statistics: Statistics | None = None
+        cls,
+        counts: Counts,
+        settings: TextSettings,
+        statistics: Statistics | None = None,
+        smoothing: Smoothing = DEFAULT,
+        *,
+        closed: bool = False,
+        listed: Bools | None = None,
     ) -> "BackoffModel":
-        statistics = statistics or Statistics.of(counts)
-        tell_of_fallback(statistics.counts_of_counts)
-        logprobs, backoffs = estimate(statistics)
-        return cls(counts.vocabulary, counts.trie, logprobs, backoffs, counts.spellings(), settings)
+        """`closed` is as for `Evidence.of`, and `listed` as for `estimate`."""
+        evidence = Evidence.of(counts, smoothing, statistics, closed=closed)
+        tell_of_fallback(evidence.counts_of_counts, smoothing)
+        arrays = estimate(evidence, smoothing, listed)
+        return cls(counts.vocabulary, *arrays, counts.spellings(), settings)
 
     def whole(self) -> "BackoffModel":
         return self

@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from alm.ngrams.counts import Counts
+from alm.smoothing.choice import DEFAULT
+from alm.smoothing.method import Smoothing
 from alm.text.settings import TextSettings
 from alm.text.tokens import Tokens
 
@@ -19,6 +21,8 @@ class ModelSource(ABC):
 
     settings: TextSettings
     order: int
+    smoothing: Smoothing = DEFAULT
+    """How `counts`, if there are any, become probabilities."""
 
     @abstractmethod
     def whole(self) -> "BackoffModel": ...

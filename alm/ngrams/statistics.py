@@ -18,7 +18,7 @@ MAX_TALLIED = 8
 
 @dataclass(frozen=True, eq=False)
 class Statistics:
-    """Adjusted counts on a trie that is a whole model, or the part of one that a text touches."""
+    """The adjusted counts of a whole model."""
 
     vocabulary: Vocabulary
     trie: Trie
@@ -28,8 +28,6 @@ class Statistics:
     """`[n, r]`: how many n-grams of order n in the whole model have the adjusted count r."""
     word_count: int
     """Of the whole model."""
-    stored_followers: Ints | None = None
-    """For a part, what `followers` would give for each of its contexts in the whole model."""
 
     @classmethod
     def of(cls, counts: Counts) -> "Statistics":
@@ -40,8 +38,6 @@ class Statistics:
         return cls(vocabulary, trie, preceders, adjusted, tallies, len(vocabulary))
 
     def followers(self, start: int, stop: int) -> Ints:
-        if self.stored_followers is not None:
-            return self.stored_followers[start:stop]
         return sum_followers(self.trie, self.adjusted, start, stop)
 
 

@@ -13,6 +13,7 @@ from functools import partial
 import numpy as np
 
 from alm.ngrams.trie import ROOT, Trie
+from alm.runtime import memory
 from alm.runtime.arrays import Array, Floats
 from alm.runtime.kernels import kernel
 from alm.runtime.threads import for_blocks
@@ -43,16 +44,19 @@ def leftovers(trie: Trie, logprobs: Floats, start: int, stop: int) -> tuple[Floa
     return left, _lower_leftovers(trie, logprobs, start, stop)
 
 
-def renormalise(trie: Trie, logprobs: Floats, left: Floats | None = None) -> Floats:
+def renormalise(
+    trie: Trie, logprobs: Floats, left: Floats | None = None, *, least: float = 0
+) -> Floats:
     """The log10 back-off of every context, as float32, worked out shortest history first.
 
     Where no weight can make a context sum to 1, its followers are scaled to do so, *in place* in
     `logprobs`: if M is 0 (the weight is then 1; so too for unigrams), or N is negative (the weight
     is then 0). `left` gives each context's N where the caller knows it better than rounded logs do.
+    `least` is for a model known to leave mass in every context: no N is then taken to be below it.
     """
-    backoffs = np.empty(trie.contexts, np.float32)
+    backoffs = memory.empty(trie.contexts, np.float32)
     for n in range(1, trie.order + 1):
-        for_blocks(partial(_weigh, trie, logprobs, left, backoffs), trie.context_blocks(n))
+        for_blocks(partial(_weigh, trie, logprobs, left, least, backoffs), trie.context_blocks(n))
     return backoffs
 
 
@@ -65,11 +69,18 @@ def _lower_leftovers(trie: Trie, logprobs: Floats, start: int, stop: int) -> Flo
 
 
 def _weigh(
-    trie: Trie, logprobs: Floats, known: Floats | None, backoffs: Floats, start: int, stop: int
+    trie: Trie,
+    logprobs: Floats,
+    known: Floats | None,
+    least: float,
+    backoffs: Floats,
+    start: int,
+    stop: int,
 ) -> None:
     if known is None:
         left, lower = leftovers(trie, logprobs, start, stop)
-        left[np.abs(left) < EPSILON] = 0
+        rounded = np.where(np.abs(left) < EPSILON, 0, left)
+        left = np.where(lower < EPSILON, rounded, np.maximum(left, least)) if least else rounded
     else:
         left, lower = known[start:stop], _lower_leftovers(trie, logprobs, start, stop)
     closed = lower < EPSILON

@@ -1,5 +1,6 @@
 """A store of counts as a model."""
 
+import sqlite3
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,12 +9,17 @@ import numpy as np
 from alm.model.backoff import BackoffModel
 from alm.ngrams.case_hints import CaseHints
 from alm.ngrams.counts import Counts, narrowed
-from alm.ngrams.statistics import Statistics, adjust
+from alm.ngrams.statistics import adjust
 from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary, fold
+from alm.runtime.arrays import Ints
 from alm.runtime.errors import DataError
-from alm.smoothing.estimate import estimate
+from alm.smoothing.choice import from_json
+from alm.smoothing.estimate import estimate, follower_sums_suffice
+from alm.smoothing.evidence import Evidence, unadjusted
+from alm.smoothing.method import Smoothing
 from alm.store import casing_rows, header
+from alm.store.followers import with_followers
 from alm.store.levels import Stored, load, look_up
 from alm.store.schema import COUNT_COLUMNS, FOLLOWER_COLUMNS
 from alm.store.source import StoreSource
@@ -23,6 +29,21 @@ from alm.text.tokens import UNK, Tokens
 
 class CountStore(StoreSource):
     kind = "counts"
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        super().__init__(connection)
+        self.smoothing = from_json(self.stored_settings.get("smoothing"))
+
+    def set_smoothing(self, smoothing: Smoothing) -> None:
+        """Within a transaction."""
+        self.stored_settings["smoothing"] = smoothing.to_json()
+        header.write_settings(self.connection, {"smoothing": smoothing.to_json()})
+        self.smoothing, self._whole = smoothing, None
+
+    def counts_of_counts(self) -> Ints:
+        """Raw or adjusted, as the smoothing takes them."""
+        column = "adjusted" if self.smoothing.adjusts_counts else "raw"
+        return header.read_counts_of_counts(self.connection, column)
 
     def counts(self) -> Counts:
         vocabulary, numbers = read_words(self.connection)
@@ -51,28 +72,42 @@ class CountStore(StoreSource):
             coalesce(sum(weight * sentences), 0), coalesce(sum(weight * words), 0) FROM ledger"""
         totals = self.connection.execute(query).fetchone()
         names = ("sources", "documents", "sentences", "words")
-        return {**super().describe(), **dict(zip(names, totals, strict=True))}
+        facts = {**super().describe(), **dict(zip(names, totals, strict=True))}
+        return {**facts, "smoothing": str(self.smoothing)}
 
     def _read_whole(self) -> BackoffModel:
-        counts = self.counts()
-        if (counts.trie.suffixes < 0).any():
-            raise DataError("the store is damaged: an n-gram's suffix is missing")
-        return BackoffModel.estimate(counts, self.settings)
+        return BackoffModel.estimate(self.counts(), self.settings, smoothing=self.smoothing)
 
     def _read_part(self, tokens: Tokens) -> BackoffModel:
-        part = self.touched(tokens, ("count", "preceders", *FOLLOWER_COLUMNS))
-        vocabulary, trie, columns = part.vocabulary, part.trie, part.stored.columns
-        statistics = Statistics(
-            vocabulary,
-            trie,
-            columns["preceders"],
-            narrowed(adjust(trie, vocabulary.bos, columns["count"], columns["preceders"])),
-            header.read_counts_of_counts(self.connection, "adjusted"),
-            header.read_sizes(self.connection)[0],
-            np.column_stack([columns[name][: trie.contexts] for name in FOLLOWER_COLUMNS]),
-        )
-        logprobs, backoffs = estimate(statistics)
-        return BackoffModel(vocabulary, trie, logprobs, backoffs, vocabulary.words, self.settings)
+        if follower_sums_suffice(self.smoothing):
+            part = self.touched(tokens, ("count", "preceders", *FOLLOWER_COLUMNS))
+            trie, columns = part.trie, part.stored.columns
+            sums = np.column_stack([columns[name][: trie.contexts] for name in FOLLOWER_COLUMNS])
+            evidence = self._evidence(trie, part.vocabulary.bos, columns, sums)
+            _, logprobs, backoffs = estimate(evidence, self.smoothing)
+        else:
+            part = self.touched(tokens, ())
+            wanted = ["count", *["preceders"] * self.smoothing.adjusts_counts]
+            wanted += ["documents"] * bool(self.smoothing.tuned)
+            trie, columns, nodes = with_followers(self.connection, part, wanted)
+            evidence = self._evidence(trie, int(nodes[part.vocabulary.bos + 1]) - 1, columns)
+            _, logprobs, backoffs = estimate(evidence, self.smoothing)
+            logprobs, backoffs = logprobs[nodes], backoffs[nodes[: part.trie.contexts]]
+        words = part.vocabulary.words
+        return BackoffModel(part.vocabulary, part.trie, logprobs, backoffs, words, self.settings)
+
+    def _evidence(
+        self, trie: Trie, bos: int, columns: dict[str, Ints], sums: Ints | None = None
+    ) -> Evidence:
+        if (raw := columns["count"]).min() < 0:
+            raise DataError("the store is damaged: a count is negative")
+        if self.smoothing.adjusts_counts:
+            counts = adjust(trie, bos, raw, columns["preceders"])
+        else:
+            counts = unadjusted(raw, bos)
+        whole = self.counts_of_counts(), header.read_sizes(self.connection)[0]
+        documents = columns.get("documents", raw)
+        return Evidence(trie, [bos], narrowed(counts), *whole, raw, documents, sums)
 
     def _as_counts(self, vocabulary: Vocabulary, trie: Trie, stored: Stored) -> Counts:
         if stored.columns["count"].min() < 0:

@@ -58,7 +58,7 @@ def _entries(listed: Listed) -> Iterator[tuple[str, list[str]]]:
             yield f"{where} {number}", fields
 
 
-def _words(listed: Listed) -> tuple[str, ...]:
+def listed_words(listed: Listed) -> tuple[str, ...]:
     words = set()
     for where, fields in _entries(listed):
         if len(fields) > 1:
@@ -69,7 +69,7 @@ def _words(listed: Listed) -> tuple[str, ...]:
 
 
 def _dotless(listed: Listed) -> tuple[str, ...]:
-    return tuple(sorted({word.strip(".").lower() for word in _words(listed)} - {""}))
+    return tuple(sorted({word.strip(".").lower() for word in listed_words(listed)} - {""}))
 
 
 def _letter_pairs(listed: Listed | Mapping[str, str]) -> tuple[str, ...]:
@@ -140,8 +140,8 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "spell_classes": _classes,
     "unk_classes": _classes,
     "drop_punctuation": bool,
-    "good_words": _words,
-    "bad_words": _words,
+    "good_words": listed_words,
+    "bad_words": listed_words,
     "only_good": bool,
     "unknown_word": _unknown_word,
     "mixed_scripts": _mixed_scripts,

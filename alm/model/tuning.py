@@ -1,0 +1,90 @@
+"""Fitting a smoothing to held-out text."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from alm.model.backoff import BackoffModel
+from alm.ngrams.counts import Counts
+from alm.ngrams.trie import Trie
+from alm.ngrams.vocabulary import fold
+from alm.runtime.arrays import Bools, Ints
+from alm.runtime.errors import DataError, UsageError
+from alm.runtime.report import progress
+from alm.smoothing.estimate import estimate
+from alm.smoothing.evidence import Evidence
+from alm.smoothing.fitting import fit
+from alm.smoothing.method import Smoothing
+from alm.smoothing.search import golden_section
+from alm.text.settings import TextSettings
+from alm.text.tokens import Tokens
+
+# The range in which the log10 of each constant is sought.
+_RANGES = {"discount": (-2.0, -0.005), "delta": (-8.0, 1.0)}
+# Good-Turing expects as many unseen n-grams as singletons. So many of these and none of those
+# is no chance.
+_TELLING_SINGLETONS = 30
+
+
+def check_tunable(smoothing: Smoothing) -> None:
+    if not smoothing.interpolates and not smoothing.constant:
+        remedy = "add --interpolate" if smoothing.can_interpolate else "try --smoothing mkneserney"
+        raise UsageError(f"--tune has nothing to fit in {smoothing}; {remedy}")
+
+
+def tune(
+    counts: Counts,
+    settings: TextSettings,
+    smoothing: Smoothing,
+    text: Iterable[Tokens],
+    *,
+    closed: bool = False,
+) -> Smoothing:
+    """An interpolating method gets corrections; any other, the best value of its constant."""
+    check_tunable(smoothing)
+    vocabulary, evidence = counts.vocabulary, Evidence.of(counts, smoothing, closed=closed)
+    pieces: list[Ints] = [np.zeros(0, np.int32)]
+    for tokens in map(Tokens.compacted, text):
+        pieces.append(vocabulary.find(fold(tokens.forms, settings.keep_case))[tokens.ids])
+    words = np.concatenate(pieces)
+    words[words < 0] = vocabulary.unk
+    predicted = ~np.isin(words, evidence.barred)
+    if not predicted.any():
+        raise DataError("there is no text to tune on")
+    path = _walk(counts.trie, words, words == vocabulary.bos, predicted)
+    _refuse_training_text(counts, *path[-1])
+
+    def with_constant(log: float) -> Smoothing:
+        value = float(f"{10**log:.3g}")
+        by_name = {"discount": replace(smoothing, discount=value)}
+        return by_name.get(smoothing.constant or "", replace(smoothing, delta=value))
+
+    def loss(log: float) -> float:
+        model = BackoffModel(vocabulary, *estimate(evidence, with_constant(log)), [], settings)
+        return -float(model.score(words)[0][predicted].sum())
+
+    with progress("tuning", None):
+        if smoothing.interpolates:
+            return fit(evidence, smoothing, path, documents=counts.counts[0] > 1)
+        return with_constant(golden_section(loss, *_RANGES[smoothing.constant or ""]))
+
+
+def _walk(trie: Trie, words: Ints, opening: Bools, predicted: Bools) -> list[tuple[Ints, Ints]]:
+    """For each order, every predicted token's context and n-gram, or -1."""
+    path = []
+    contexts: Ints = np.zeros(len(words), np.int32)
+    for _ in range(trie.order):
+        nodes = trie.child(contexts, words)
+        path.append((contexts[predicted], nodes[predicted]))
+        contexts = np.where(opening, -1, np.roll(nodes, 1))
+    return path
+
+
+def _refuse_training_text(counts: Counts, contexts: Ints, nodes: Ints) -> None:
+    nodes = nodes[contexts >= 0]
+    if (nodes >= 0).all() and np.count_nonzero(counts.counts[nodes] == 1) >= _TELLING_SINGLETONS:
+        raise DataError(
+            "the model was trained on the text to tune on; give text that was held out, "
+            "or take this out with `alm forget`"
+        )

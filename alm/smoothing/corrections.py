@@ -1,0 +1,69 @@
+"""The form of a tuned smoothing: corrections to an interpolating method.
+
+Such a method splits each follower's weight in two: it keeps a = c - D, and gives b to the shorter
+context. Tuning multiplies both by factors, and gives each order a strength s:
+
+    p(w|h) = (a(hw) + (s + sum b) p(w|h')) / (s + sum a + sum b)
+
+The log of a factor is linear in features of the n-gram's counts. Any weights give a distribution,
+whatever the counts, and a and b still follow the counts of counts as text is added.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from alm.runtime.arrays import Floats, Ints
+
+# An n-gram falls in a cell by three logs, each in so many steps an octave, up to a last step:
+# of its count c, of its occurrences over c, and of its occurrences over its documents.
+_STEPS = (3, 2, 3)
+SHAPE = (43, 13, 19)
+CELLS = SHAPE[0] * SHAPE[1] * SHAPE[2]
+FEATURES = 16
+DOCUMENT_FEATURES = slice(10, None)
+WEIGHTS = 2 * FEATURES + 1
+"""For each order: those of a, those of b, and that of s."""
+MAX_LOG = 12
+_STRENGTH = 0.1
+
+
+def cells_of(counts: Ints, occurrences: Ints, documents: Ints) -> Ints:
+    c, r, d = (
+        np.maximum(column, 1).astype(np.float32) for column in (counts, occurrences, documents)
+    )
+    cells = np.zeros(len(c), np.float32)
+    for ratio, steps, size in zip((c, r / c, r / d), _STEPS, SHAPE, strict=True):
+        cells = cells * size + np.rint(steps * np.log2(ratio)).clip(0, size - 1)
+    return cells.astype(np.int32)
+
+
+@cache
+def features() -> Floats:
+    """A row for each cell."""
+    octaves = np.indices(SHAPE).reshape(3, -1) / np.array(_STEPS)[:, None]
+    c = np.rint(2 ** octaves[0])
+    size, repeats, bursts = octaves / 4
+    of_counts = [np.ones(CELLS), c == 1, c == 2, c == 3, c == 4, size, size**2 / 4]
+    of_repeats = [repeats, repeats / c, np.minimum(repeats, 0.25)]
+    # 1 for an n-gram that recurs within one document only; 0 for one that never does within any.
+    confined = np.minimum(bursts / np.maximum(size + repeats, 0.25), 1)
+    of_documents = [bursts, bursts**2, bursts / c, bursts * size, confined, confined**2]
+    return np.column_stack([*of_counts, *of_repeats, *of_documents])
+
+
+def factors(weights: Sequence[float] | Floats) -> tuple[Floats, Floats, float]:
+    """One order's factors of a and of b, for each cell, and its strength."""
+    logs = np.reshape(weights[:-1], (2, FEATURES)) @ features().T
+    kept, given = np.exp(logs.clip(-MAX_LOG, MAX_LOG))
+    return kept, given, _STRENGTH * float(np.exp(np.clip(weights[-1], -MAX_LOG, MAX_LOG)))
+
+
+def are_valid(tuned: Sequence[Sequence[float]]) -> bool:
+    return all(len(row) == WEIGHTS and np.isfinite(row).all() for row in tuned)
+
+
+def for_order(tuned: Sequence[Sequence[float]], n: int, order: int) -> Sequence[float]:
+    """The top order's counts are never adjusted, so a model cut lower takes the top's weights."""
+    return tuned[-1 if n == order else min(n, len(tuned)) - 1]
