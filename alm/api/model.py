@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from alm.api.exporting import Exporting
 from alm.api.inspecting import Inspecting
+from alm.api.matching import Matching
 from alm.api.opening import open_holder
 from alm.api.recipe import ModelOptions
 from alm.api.scoring import Scoring
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 class Model(
     Scoring,
+    Matching,
     Exporting,
     Inspecting,
 ):

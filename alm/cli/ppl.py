@@ -1,9 +1,13 @@
+"""The command `ppl`."""
+
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 from typer import Option
 
 import alm
 from alm.cli.app import command
+from alm.cli.model_options import model_options
 from alm.cli.options import (
     JsonOption,
     ModelArgument,
@@ -12,13 +16,37 @@ from alm.cli.options import (
     reading_options,
     text_sources,
 )
-from alm.cli.terminal import print_json, print_line
+from alm.cli.terminal import print_json
 from alm.cli.text_options import text_options
-from alm.runtime.errors import DataError
-from alm.tasks.perplexity import Perplexity, SentenceScore
+from alm.runtime.errors import DataError, UsageError
+from alm.runtime.files import STANDARD_STREAM
+from alm.runtime.report import notice
+from alm.tasks.perplexity import Perplexity, Scores
+
+_LIMITS = ("min_ppl", "max_ppl", "max_oov_share", "max_class_share")
 
 
-@command(reading_options, text_options, example="alm ppl lm.db test.txt")
+def limit_options(
+    min_ppl: Annotated[
+        float | None, Option(metavar="PPL", help="Keep the records of at least this perplexity.")
+    ] = None,
+    max_ppl: Annotated[
+        float | None, Option(metavar="PPL", help="Keep the records of at most this perplexity.")
+    ] = None,
+    max_oov_share: Annotated[
+        float | None, Option(metavar="SHARE", help="Keep those with at most this share of OOVs.")
+    ] = None,
+    max_class_share: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="Keep those with at most this share of class tokens."),
+    ] = None,
+) -> None:
+    """The fields of `Limits`."""
+
+
+@command(
+    limit_options, model_options, reading_options, text_options, example="alm ppl lm.db test.txt"
+)
 def ppl(
     model: ModelArgument,
     paths: TextArguments = None,
@@ -29,20 +57,58 @@ def ppl(
     per_word: Annotated[
         bool, Option("--per-word", help="Show each word, the order that matched, and its log10.")
     ] = False,
+    per_line: Annotated[
+        bool, Option("--per-line", help="Give one result for each line or JSON record, no total.")
+    ] = False,
+    oovs: Annotated[
+        str | None, Option(metavar="FILE", help="List the unknown words there, with their counts.")
+    ] = None,
     json: JsonOption = False,
     **options: Any,
 ) -> None:
-    """Measure the perplexity of a text."""
+    """Measure the perplexity of a text, or with limits print the records that are within them."""
+    limits = {name: options.pop(name) for name in _LIMITS if name in options}
+    if (per_sentence or per_word) and (per_line or limits):
+        raise UsageError("--per-sentence and --per-word go with neither --per-line nor limits")
     sources = text_sources(paths, text, options)
-    opened, total = alm.open(model, **options), Perplexity()
-    if per_sentence or per_word:
-        for sentence in opened.score_sentences(sources):
-            _print_sentence(sentence, per_word, json)
-            total += sentence.total
+    opened = alm.open(model, **options)
+    if per_line or (limits and json):
+        from alm.cli.results import print_rows
+        from alm.cli.score_rows import record_rows
+
+        batches = opened.ppl_each(sources, oovs=oovs, **limits).batches
+        print_rows(record_rows(batch, bool(limits), json) for batch in batches)
+    elif limits:
+        kept, records = opened.filter(sources, STANDARD_STREAM, oovs=oovs, **limits)
+        notice(f"kept {kept:,} of {records:,} records")
     else:
-        total = opened.ppl(sources)
-    if not total.sentences:
-        raise DataError(f"{sources[0].name} holds no text")
+        if per_sentence or per_word:
+            total = _print_details(
+                opened.score_sentences(sources, oovs=oovs).batches, per_word, json
+            )
+        else:
+            total = opened.ppl(sources, oovs=oovs)
+        if not total.sentences:
+            raise DataError(f"{sources[0].name} holds no text")
+        _print_total(total, json)
+
+
+def _print_details(batches: Iterator[Scores], per_word: bool, json: bool) -> Perplexity:
+    from alm.cli.results import print_rows
+    from alm.cli.score_rows import sentence_rows
+
+    total = Perplexity()
+
+    def summed(scores: Scores) -> Scores:
+        nonlocal total
+        total += scores.total()
+        return scores
+
+    print_rows(sentence_rows(map(summed, batches), per_word, json))
+    return total
+
+
+def _print_total(total: Perplexity, json: bool) -> None:
     if json:
         print_json(total.as_dict())
     else:
@@ -52,14 +118,3 @@ def ppl(
             f"logprob {total.logprob:.4f}  ppl {total.ppl:.4f}  ppl1 {total.ppl1:.4f}\n"
             f"without OOVs: logprob {total.logprob_known:.4f}  ppl {total.ppl_known:.4f}"
         )
-
-
-def _print_sentence(sentence: SentenceScore, per_word: bool, json: bool) -> None:
-    total = sentence.total
-    if json:
-        words = {"tokens": [word._asdict() for word in sentence.words]} if per_word else {}
-        print_json({"text": sentence.text, **total.as_dict(), **words})
-        return
-    print_line(f"{total.logprob:.4f}\t{total.ppl:.4f}\t{sentence.text}")
-    for word in sentence.words if per_word else ():
-        print_line(f"\t{word.word}\t{'OOV' if word.oov else word.order}\t{word.logprob:.6f}")

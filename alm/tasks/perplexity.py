@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass
-from itertools import pairwise
+from dataclasses import dataclass
+from itertools import islice
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from alm.model.source import ModelSource
-from alm.runtime.arrays import Bools, Floats, Ints
+from alm.runtime.arrays import Array, Bools, Floats, Ints
+from alm.runtime.kernels import kernel_over
 from alm.text.tokens import BOS_FORM, Tokens
+
+COUNTS = ("sentences", "words", "oovs", "zeroprobs")
+MEASURES = ("logprob", "ppl", "ppl1", "logprob_known", "ppl_known")
 
 
 @dataclass(frozen=True)
@@ -31,25 +35,23 @@ class Perplexity:
     """The number of tokens in `logprob_known`."""
 
     def __add__(self, other: "Perplexity") -> "Perplexity":
-        return Perplexity(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+        return Perplexity(*map(add, vars(self).values(), vars(other).values()))
 
     @property
     def ppl(self) -> float:
-        return _per(self.logprob, self.words + self.sentences - self.zeroprobs)
+        return float(per_token(self.logprob, self.words + self.sentences - self.zeroprobs))
 
     @property
     def ppl1(self) -> float:
         """With `</s>` in the sum but not in the divisor."""
-        return _per(self.logprob, self.words - self.zeroprobs)
+        return float(per_token(self.logprob, self.words - self.zeroprobs))
 
     @property
     def ppl_known(self) -> float:
-        return _per(self.logprob_known, self.known)
+        return float(per_token(self.logprob_known, self.known))
 
     def as_dict(self) -> dict[str, Any]:
-        counts = ("sentences", "words", "oovs", "zeroprobs")
-        keys = (*counts, "logprob", "ppl", "ppl1", "logprob_known", "ppl_known")
-        return {key: getattr(self, key) for key in keys}
+        return {key: getattr(self, key) for key in (*COUNTS, *MEASURES)}
 
 
 class WordScore(NamedTuple):
@@ -71,6 +73,33 @@ class SentenceScore:
         return " ".join(score.word for score in self.words[:-1])
 
 
+class Totals(NamedTuple):
+    """The fields of `Perplexity`, each as an array."""
+
+    sentences: Ints
+    words: Ints
+    oovs: Ints
+    zeroprobs: Ints
+    logprob: Floats
+    logprob_known: Floats
+    known: Ints
+
+    @property
+    def ppl(self) -> Floats:
+        return per_token(self.logprob, self.words + self.sentences - self.zeroprobs)
+
+    @property
+    def ppl1(self) -> Floats:
+        return per_token(self.logprob, self.words - self.zeroprobs)
+
+    @property
+    def ppl_known(self) -> Floats:
+        return per_token(self.logprob_known, self.known)
+
+    def each(self) -> Iterator[Perplexity]:
+        return map(Perplexity, *(column.tolist() for column in self))
+
+
 @dataclass(frozen=True, eq=False)
 class Scores:
     """For each of some tokens. `<s>` has the log probability 0."""
@@ -80,36 +109,59 @@ class Scores:
     orders: Ints
     unknown: Bools
 
-    @classmethod
-    def of(cls, source: ModelSource, tokens: Tokens) -> "Scores":
-        model = source.part(tokens)
-        words = model.encode(tokens)
-        return cls(tokens, *model.score(words), words == model.vocabulary.unk)
-
     def total(self) -> Perplexity:
-        return self.totals(np.zeros(1, int))[0] if len(self.logprobs) else Perplexity()
+        return next(self.totals(np.array([0, len(self.logprobs)])).each())
 
-    def totals(self, starts: Ints) -> list[Perplexity]:
-        """Of the runs of sentences that begin at these ascending places."""
-        opening, zero = self.tokens.ids == BOS_FORM, np.isneginf(self.logprobs)
-        logprobs, known = np.where(zero, 0, self.logprobs), ~(opening | zero | self.unknown)
-        sentences = np.add.reduceat(opening, starts, dtype=np.int64)
-        words = np.diff(starts, append=len(zero)) - 2 * sentences
-        others = (self.unknown, zero, logprobs, logprobs * known, known)
-        sums = [np.add.reduceat(c, starts, dtype=np.result_type(c, int)) for c in others]
-        return list(map(Perplexity, *(column.tolist() for column in (sentences, words, *sums))))
+    def totals(self, edges: Ints) -> Totals:
+        """Of the runs of sentences `edges[i] : edges[i + 1]`."""
+        counts, sums = np.empty((len(edges) - 1, 4), np.int64), np.empty((len(edges) - 1, 2))
+        logprobs, edges = np.asarray(self.logprobs, np.float64), np.asarray(edges, np.int64)
+        _add_up(self.tokens.ids, logprobs, self.unknown, edges, counts.ravel(), sums.ravel())
+        sentences, oovs, zeroprobs, known = counts.T
+        words = np.diff(edges) - 2 * sentences
+        return Totals(sentences, words, oovs, zeroprobs, sums[:, 0], sums[:, 1], known)
 
-    def sentences(self) -> Iterator[SentenceScore]:
-        starts = np.flatnonzero(self.tokens.ids == BOS_FORM)
+    def sentence_edges(self) -> Ints:
+        return np.append(np.flatnonzero(self.tokens.ids == BOS_FORM), len(self.logprobs))
+
+    def within(self, start: int, stop: int) -> "Scores":
+        """Those of some whole sentences, taken as one line."""
+        some = slice(start, stop)
+        tokens = Tokens(self.tokens.forms, self.tokens.ids[some], np.array([0, stop - start]))
+        return Scores(tokens, self.logprobs[some], self.orders[some], self.unknown[some])
+
+    def __iter__(self) -> Iterator[SentenceScore]:
+        edges = self.sentence_edges()
         forms = map(self.tokens.forms.__getitem__, self.tokens.ids.tolist())
         columns = (column.tolist() for column in (self.orders, self.logprobs, self.unknown))
-        words = list(map(WordScore, forms, *columns))
-        spans = pairwise([*starts.tolist(), len(words)])
-        for (start, stop), total in zip(spans, self.totals(starts), strict=True):
-            yield SentenceScore(words[start + 1 : stop], total)
+        words = zip(forms, *columns, strict=True)
+        for size, total in zip(np.diff(edges).tolist(), self.totals(edges).each(), strict=True):
+            yield SentenceScore(list(map(WordScore._make, islice(words, 1, size))), total)
 
 
-def _per(logprob: float, tokens: int) -> float:
-    if tokens <= 0:
-        return math.nan
-    return 10 ** (-logprob / tokens) if -logprob / tokens < 308 else math.inf
+def per_token(logprob: Floats | float, tokens: Ints | int) -> Floats:
+    """The perplexity; NaN without tokens."""
+    with np.errstate(over="ignore"):
+        ppl: Floats = np.power(10.0, -logprob / np.where(np.greater(tokens, 0), tokens, np.nan))
+    return ppl
+
+
+@kernel_over(0)
+def _add_up(
+    ids: Array, logprobs: Array, unknown: Array, edges: Array, counts: Array, sums: Array
+) -> None:
+    for run in range(len(edges) - 1):
+        sentences = oovs = zeroprobs = known = 0
+        total = total_known = 0.0
+        for at in range(edges[run], edges[run + 1]):
+            zero = logprobs[at] == -math.inf
+            logprob = 0.0 if zero else logprobs[at]
+            sentences += ids[at] == BOS_FORM
+            oovs += unknown[at]
+            zeroprobs += zero
+            known += not (zero | unknown[at])
+            total += logprob
+            total_known += 0.0 if unknown[at] else logprob
+        counts[4 * run], counts[4 * run + 1] = sentences, oovs
+        counts[4 * run + 2], counts[4 * run + 3] = zeroprobs, known - sentences
+        sums[2 * run], sums[2 * run + 1] = total, total_known
