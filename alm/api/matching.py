@@ -8,7 +8,8 @@ import numpy as np
 from alm.api.base import Text
 from alm.api.records import RecordReading, Results
 from alm.runtime.errors import UsageError
-from alm.text.encoders import TextEncoder
+from alm.text.encoders import Located, TextEncoder
+from alm.text.tokens import Tokens
 
 if TYPE_CHECKING:
     from alm.tasks.matching import Check, Checks, Finds, Found, Matches, WindowCount, WindowCounts
@@ -106,7 +107,9 @@ class Matching(RecordReading):
     ) -> Iterator[Batch]:
         from alm.tasks.matching import Matches
 
-        encode = TextEncoder.locate if located else TextEncoder.encode
+        def encode(encoder: TextEncoder, lines: bytes) -> Tokens | Located:
+            return encoder.locate(lines) if located else encoder.encode(lines)
+
         with self.snapshot() as source:
             for records, encoded in self._records(text, options, encode):
                 yield use(Matches.of(source, records, encoded))

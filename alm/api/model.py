@@ -7,6 +7,7 @@ from alm.api.exporting import Exporting
 from alm.api.inspecting import Inspecting
 from alm.api.matching import Matching
 from alm.api.opening import open_holder
+from alm.api.predicting import Predicting
 from alm.api.recipe import ModelOptions
 from alm.api.scoring import Scoring
 from alm.container.passwords import take_password, using_password
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 class Model(
     Scoring,
     Matching,
+    Predicting,
     Exporting,
     Inspecting,
 ):

@@ -65,7 +65,7 @@ def tokenize(
     data = clean.encode() + b"\n"
     if settings.paragraphs:
         data = b"".join(unwrap([data]))
-    located = _encoder(settings, verbatim).locate(data)
+    located = kept_encoder(settings, verbatim).locate(data)
     ids, forms = located.tokens.ids, located.tokens.forms
 
     characters = np.flatnonzero(np.frombuffer(data, np.uint8) & 0xC0 != 0x80)
@@ -165,18 +165,18 @@ def _plan(
     return settings, True, list
 
 
-def _encoder(settings: TextSettings, verbatim: bool) -> TextEncoder:
+def kept_encoder(settings: TextSettings, verbatim: bool) -> TextEncoder:
     """An encoder that is kept for the next call, unless a script may hold state."""
     if settings.word_script or settings.class_script:
         return TextEncoder(settings, verbatim=verbatim)
-    encoder = _kept_encoder(settings, verbatim, threading.get_ident())
+    encoder = _cached_encoder(settings, verbatim, threading.get_ident())
     if len(encoder.forms) > CACHE_STRINGS // 4:
-        _kept_encoder.cache_clear()
+        _cached_encoder.cache_clear()
     return encoder
 
 
 @lru_cache(8)
-def _kept_encoder(settings: TextSettings, verbatim: bool, thread: int) -> TextEncoder:
+def _cached_encoder(settings: TextSettings, verbatim: bool, thread: int) -> TextEncoder:
     return TextEncoder(settings, verbatim=verbatim)
 
 

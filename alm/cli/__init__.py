@@ -19,6 +19,8 @@ COMMANDS = {
     "check": "matching",
     "counts": "matching",
     "find": "matching",
+    "predict": "predict",
+    "generate": "predict",
     "info": "inspect",
     "sql": "inspect",
     "tokenize": "tokenize",

@@ -41,7 +41,7 @@ class Level(NamedTuple):
     order: int
 
     def word(self, place: int) -> str:
-        return self.vocabulary.words[self.words[place]]
+        return self.vocabulary.words[self.words.data[place]]
 
     def holds(self, word: str) -> bool:
         number, words = self.vocabulary.number(word), self.words.data

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from alm.ngrams.counts import Counts
@@ -13,6 +14,7 @@ from alm.text.tokens import Tokens
 
 if TYPE_CHECKING:
     from alm.model.backoff import BackoffModel
+    from alm.model.followers import Followers
     from alm.ngrams.case_hints import CaseHints
 
 
@@ -46,6 +48,13 @@ class ModelSource(ABC):
         A container keeps `CaseHints.of(counts)`.
         """
         return None
+
+    @cached_property
+    def followers(self) -> "Followers":
+        """For asking what comes after a context."""
+        from alm.model.followers import TrieFollowers
+
+        return TrieFollowers(self.whole())
 
     def describe(self) -> dict[str, Any]:
         """Facts for `info`."""

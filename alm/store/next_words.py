@@ -18,7 +18,7 @@ from alm.model.followers import (
 from alm.model.interface import indexed
 from alm.ngrams.statistics import MAX_TALLIED
 from alm.ngrams.vocabulary import MAX_WORDS, WORD_BITS
-from alm.text.tokens import BOS, EOS, EOS_FORM, MARKERS, Tokens
+from alm.text.tokens import BOS, EOS_FORM, MARKERS, Tokens
 
 if TYPE_CHECKING:
     from alm.store.source import StoreSource
@@ -108,7 +108,9 @@ class StoreFollowers(Followers):
         if not context:  # a listed word that no text held has no row
             rows, parameters = "words WHERE word >= ? AND word < ?", _bounds(prefix)
         elif not prefix:
-            rows = rows.replace("WHERE", f"CROSS JOIN words ON number = key & {MAX_WORDS - 1} WHERE")
+            rows = rows.replace(
+                "WHERE", f"CROSS JOIN words ON number = key & {MAX_WORDS - 1} WHERE"
+            )
         [(words,)] = self._execute(f"SELECT json_group_array(word) FROM {rows}", parameters)
         return list(json.loads(words))
 

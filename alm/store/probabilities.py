@@ -1,15 +1,17 @@
 """A store of fixed probabilities as a model."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from alm.model.backoff import BackoffModel
 from alm.ngrams.trie import Trie
-from alm.ngrams.vocabulary import Vocabulary
+from alm.ngrams.vocabulary import Vocabulary, fold
 from alm.runtime.arrays import Floats, Ints
 from alm.store.levels import Stored, load
 from alm.store.source import StoreSource
-from alm.store.words import read_words
-from alm.text.tokens import Tokens
+from alm.store.words import as_json, read_words
+from alm.text.tokens import UNK, Tokens
 
 _UNIT, _ZERO = 1e7, -99
 _COLUMNS = ("logprob", "backoff")
@@ -26,6 +28,13 @@ def from_fixed(fixed: Ints) -> Floats:
 
 class ProbabilityStore(StoreSource):
     kind = "probabilities"
+
+    def spell(self, words: Sequence[str]) -> list[str]:
+        query = """SELECT word, coalesce(title, word)
+            FROM json_each(?) AS j CROSS JOIN words ON word = j.value"""
+        folded = fold(words, self.settings.keep_case)
+        spelled = dict(self.connection.execute(query, [as_json(folded)]))
+        return [spelled.get(word, UNK) for word in folded]
 
     def _read_whole(self) -> BackoffModel:
         vocabulary, numbers = read_words(self.connection)

@@ -4,7 +4,8 @@ import sqlite3
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -19,6 +20,9 @@ from alm.store.levels import Stored, look_up
 from alm.store.words import find_words
 from alm.text.settings import TextSettings
 from alm.text.tokens import UNK, Tokens
+
+if TYPE_CHECKING:
+    from alm.model.followers import Followers
 
 # Looking up one token's rows costs about as much as reading this many rows in one scan.
 _LOOK_UP_COST = 4
@@ -64,6 +68,17 @@ class StoreSource(ModelSource):
         if self._whole or self._tokens_seen > limit:
             return self.whole()
         return self._read_part(tokens)
+
+    @property
+    def loaded(self) -> BackoffModel | None:
+        """The whole model, if it has been read."""
+        return self._whole
+
+    @cached_property
+    def followers(self) -> "Followers":
+        from alm.store.next_words import StoreFollowers
+
+        return StoreFollowers(self)
 
     def describe(self) -> dict[str, Any]:
         sizes = header.read_sizes(self.connection)

@@ -67,5 +67,7 @@ class Oovs:
         """How many unknown tokens these repairs would make known."""
         changed = [word for word, new in repairs.items() if new and new != word and word != "<unk>"]
         changed = sorted(changed, key=self.counts.__getitem__)[-20_000:]
-        known = self._model.knows([repairs[word] for word in changed]) if changed else []
+        if not changed:
+            return 0
+        known = self._model.knows([repairs[word] for word in changed])
         return sum(self.counts[word] for word, found in zip(changed, known, strict=True) if found)

@@ -136,7 +136,8 @@ def _of_source(
             continue
         text = block if block.endswith(b"\n") else block + b"\n"
         count = text.count(b"\n")
-        places, sizes = np.arange(count), np.ones(count, int)
+        places: Ints = np.arange(count)
+        sizes: Ints = np.ones(count, int)
         if reading.field is not None:
             text, places, sizes = _fields(text, source, before, paragraphs)
         if b"\0" in text:

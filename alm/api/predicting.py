@@ -1,0 +1,138 @@
+"""The methods that say what comes next."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from alm.api.base import Text
+from alm.api.records import RecordReading
+from alm.runtime.errors import UsageError
+from alm.text.corpus import utf8
+from alm.text.encoders import TextEncoder
+from alm.text.paragraphs import unwrap
+from alm.text.settings import TextSettings
+
+if TYPE_CHECKING:
+    from alm.tasks.generation import Sample
+    from alm.tasks.prediction import NextWords, Past, Prediction
+
+_BATCH = 256
+
+
+class Predicted(NamedTuple):
+    text: str
+    predictions: list["Prediction"]
+    line: int
+    source: str
+
+
+class Predictor:
+    """One state of a model, which keeps what it has read from call to call."""
+
+    def __init__(self, words: "NextWords", settings: TextSettings) -> None:
+        self._words, self._settings = words, settings
+
+    def predict(
+        self, context: str = "", top_k: int = 10, *, prefix: str = "", words_only: bool = False
+    ) -> list["Prediction"]:
+        """As `Model.predict`."""
+        return self._words.predict(_past(context, self._settings), top_k, prefix, words_only)
+
+
+class Predicting(RecordReading):
+    def predict(
+        self,
+        context: str = "",
+        top_k: int = 10,
+        *,
+        prefix: str = "",
+        words_only: bool = False,
+        **options: Any,
+    ) -> list["Prediction"]:
+        """The likeliest tokens to follow a text, or those of them that start with `prefix`.
+
+        `words_only` leaves out `</s>`, classes and punctuation. `<unk>` is never offered.
+        """
+        with self.predictor(**options) as predictor:
+            return predictor.predict(context, top_k, prefix=prefix, words_only=words_only)
+
+    @contextmanager
+    def predictor(self, **options: Any) -> Iterator[Predictor]:
+        """For many predictions from a store, which each call of `predict` opens anew."""
+        from alm.tasks.prediction import NextWords
+
+        settings = self.settings.for_query(**options) if options else self.settings
+        with self.language_model() as model:
+            yield Predictor(NextWords(model, settings), settings)
+
+    def predict_each(
+        self,
+        text: Text,
+        top_k: int = 10,
+        *,
+        prefix: str = "",
+        words_only: bool = False,
+        **options: Any,
+    ) -> Iterator[Predicted]:
+        """As `predict`, with each line, JSON record, or string out of several as a context."""
+        from alm.tasks.prediction import NextWords, Past
+
+        settings = self._settings(options)
+        with self.language_model() as model:
+            words = NextWords(model, settings)
+            for records, tokens in self._records(text, options, TextEncoder.encode):
+                spans = pairwise(tokens.lines[records.lines].tolist())
+                places = records.texts.tolist(), records.numbers.tolist(), records.sources.tolist()
+                for (start, stop), context, line, source in zip(spans, *places, strict=True):
+                    forms = [tokens.forms[form] for form in tokens.ids[start:stop].tolist()]
+                    found = words.predict(
+                        Past.of(forms, context, settings), top_k, prefix, words_only
+                    )
+                    yield Predicted(context, found, line, source)
+
+    def generate(self, prompt: str = "", **options: Any) -> str:
+        """One random sentence, or the prompt with its sentence finished. See `samples`."""
+        [sample] = self.samples(1, prompt, **options)
+        return sample.text
+
+    def samples(
+        self,
+        sentences: int,
+        prompt: str = "",
+        *,
+        seed: int | None = None,
+        temperature: float = 1.0,
+        top_k: int | None = None,
+        max_tokens: int = 200,
+        **options: Any,
+    ) -> Iterator["Sample"]:
+        """Random sentences, each going on from the prompt. The same seed gives the same ones.
+
+        A token is drawn in proportion to p^(1/temperature), among the `top_k` likeliest if given.
+        """
+        from alm.tasks.generation import Generator, Prompt, Sampling
+        from alm.tasks.prediction import NextWords
+
+        if sentences < 0:
+            raise UsageError(f"--sentences cannot be {sentences}")
+        sampling, settings = Sampling(temperature, top_k, max_tokens), self._settings(options)
+        written = _past(prompt, settings, verbatim=True).sentence[1:]
+        start = Prompt.of(prompt, _past(prompt, settings), written, settings)
+        with self.language_model() as model:
+            generator = Generator(NextWords(model, settings), settings, sampling, seed)
+            for done in range(0, sentences, _BATCH):
+                yield from generator.samples(start, min(_BATCH, sentences - done))
+
+
+def _past(text: str, settings: TextSettings, *, verbatim: bool = False) -> "Past":
+    from alm.api.tokenize import kept_encoder
+    from alm.tasks.prediction import Past
+
+    if not isinstance(text, str):
+        raise UsageError("a context is one string; predict_each takes files and lists")
+    lines = utf8(text.removeprefix("\ufeff")).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    lines = lines.replace(b"\0", b" ") + b"\n"
+    lines = b"".join(unwrap([lines])) if settings.paragraphs else lines
+    tokens = kept_encoder(settings, verbatim).encode(lines)
+    return Past.of([tokens.forms[form] for form in tokens.ids.tolist()], text, settings)
