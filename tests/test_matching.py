@@ -69,7 +69,7 @@ def test_counts(cli, store):
 def test_find_keeps_the_spelling_and_repeats_nothing(cli, store):
     expected = "train GOES to\nGOES to\nto Hull\nto Hull !\nHull ! </s>\n"
     assert cli("find", store, "--text", "train GOES to Hull!").out == "train GOES\n" + expected
-    assert alm.open(store).find("We live. We live") == ["<s> We live", "We live"]
+    assert alm.open(store).find("We live. We live") == ["<s> We live", "We live", ". </s>"]
     assert cli("find", store, "--json", "--text", "nothing here").json["ngrams"] == []
 
 

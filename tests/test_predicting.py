@@ -7,6 +7,7 @@ import plain
 import pytest
 
 import alm
+from alm.runtime import kernels
 from alm.store.source import StoreSource
 from alm.tasks.wording import worded
 from alm.text.classes import CLASSES
@@ -45,9 +46,10 @@ def zipf(tmp_path_factory):
     folder, rng = tmp_path_factory.mktemp("zipf"), random.Random(1)
     words, weights = [f"w{i}" for i in range(120)], [1 / (i + 4) for i in range(120)]
     lines = (" ".join(["go", *rng.choices(words, weights, k=2)]) for _ in range(2500))
-    model = train(folder, "\n".join(lines), pretokenized=True)
-    model.export(folder / "lm.arpa")
-    alm.open(folder / "lm.arpa").export(folder / "fixed.db")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(kernels, "_budget", 1 << 62)
+        train(folder, "\n".join(lines), pretokenized=True).export(folder / "lm.arpa")
+        alm.open(folder / "lm.arpa").export(folder / "fixed.db")
     return folder, plain.parse_arpa((folder / "lm.arpa").read_text())
 
 
