@@ -1,7 +1,6 @@
 """Making a model whose n-grams were changed sum to 1 again, with the least further change."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -41,7 +40,7 @@ def rebalance(
     model.logprobs[model.vocabulary.bos + 1] = -np.inf
     balance = _Balance(model, derived, pinned, sparing, np.empty(trie.contexts))
     for n in range(1, trie.order + 1):
-        for_blocks(partial(_Balance.settle, balance), trie.context_blocks(n))
+        for_blocks(balance.settle, trie.context_blocks(n))
     model.backoffs[:] = renormalise(trie, model.logprobs, balance.left)
     return model
 
