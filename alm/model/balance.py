@@ -6,6 +6,7 @@ import numpy as np
 
 from alm.model.backoff import BackoffModel
 from alm.ngrams.trie import ROOT
+from alm.runtime import memory
 from alm.runtime.arrays import Bools, Floats
 from alm.runtime.threads import for_blocks
 from alm.smoothing.normalise import (
@@ -38,7 +39,7 @@ def rebalance(
     """
     trie = model.trie
     model.logprobs[model.vocabulary.bos + 1] = -np.inf
-    balance = _Balance(model, derived, pinned, sparing, np.empty(trie.contexts))
+    balance = _Balance(model, derived, pinned, sparing, memory.empty(trie.contexts, np.float32))
     for n in range(1, trie.order + 1):
         for_blocks(balance.settle, trie.context_blocks(n))
     model.backoffs[:] = renormalise(trie, model.logprobs, balance.left)

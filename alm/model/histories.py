@@ -4,6 +4,7 @@ import numpy as np
 
 from alm.ngrams.trie import ROOT, Trie
 from alm.ngrams.vocabulary import Vocabulary
+from alm.runtime import memory
 from alm.runtime.arrays import Floats
 from alm.runtime.threads import for_blocks
 
@@ -13,7 +14,7 @@ def history_logprobs(trie: Trie, logprobs: Floats, vocabulary: Vocabulary) -> Fl
 
     A sentence starts as often as one ends, so a leading `<s>` is priced as `</s>`.
     """
-    histories = logprobs[: trie.contexts].astype(np.float32)
+    histories = memory.concatenate([logprobs[: trie.contexts]], np.float32)
     histories[ROOT] = 0
     if trie.order > 1:
         histories[vocabulary.bos + 1] = histories[vocabulary.eos + 1]

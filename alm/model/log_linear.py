@@ -25,9 +25,12 @@ _PROBE = 0.02
 _MAX_ROUNDS = 20
 
 
-def mix_log_linear(union: Union, weights: Floats) -> BackoffModel:
+def check_exponents(weights: Floats) -> None:
     if np.abs(weights).sum() > MAX_EXPONENT:
         raise UsageError(f"log-linear --weights may add up to {MAX_EXPONENT} at most, signs aside")
+
+
+def mix_log_linear(union: Union, weights: Floats) -> BackoffModel:
     views = (_view(union, index) for index in range(len(weights)))
     product = _normalised_product(union.trie, views, weights)
     return rebalance(union.model(product.logprobs, product.backoffs), sparing=True)

@@ -8,8 +8,9 @@ import numpy as np
 from alm.model.backoff import BackoffModel
 from alm.model.balance import rebalance
 from alm.model.histories import history_logprobs
-from alm.model.selection import mark_extensions, mark_prefixes, selected, thinned, without
+from alm.model.selection import copied, inverse, marks, mark_extensions, mark_prefixes, selected, thinned, without
 from alm.ngrams.trie import Trie
+from alm.runtime import memory
 from alm.runtime.arrays import Bools, Floats
 from alm.runtime.errors import UsageError
 from alm.runtime.threads import blocks, for_blocks
@@ -27,7 +28,7 @@ def entropy_costs(model: BackoffModel, from_order: int = 2) -> Floats:
     """
     trie, logprobs = model.trie, model.logprobs
     histories = history_logprobs(trie, logprobs, model.vocabulary)
-    costs = np.full(len(trie), np.inf, np.float32)
+    costs = memory.full(len(trie), np.inf, np.float32)
 
     def judge(start: int, stop: int) -> None:
         span = slice(trie.first[start], trie.first[stop])
@@ -50,7 +51,8 @@ def entropy_costs(model: BackoffModel, from_order: int = 2) -> Floats:
 
 def prune_by_threshold(model: BackoffModel, threshold: float, from_order: int = 2) -> BackoffModel:
     """Without the n-grams that cost less than `threshold`, but for the histories of the rest."""
-    own = entropy_costs(model, from_order) >= threshold
+    costs = entropy_costs(model, from_order)
+    own = memory.computed(len(costs), bool, lambda at: costs[at] >= threshold)
     mark_prefixes(model.trie, own)
     return thinned(model, own)[0]
 
@@ -64,12 +66,14 @@ def prune_to_size(model: BackoffModel, size: int, from_order: int = 2) -> Backof
             f"--to-size {size} is less than the {fixed} n-grams below order {from_order}, which "
             f"stay; {'lower --from-order' if from_order > 2 else 'drop words with --top-words'}"
         )
-    keep = np.ones(len(trie), bool)
+    keep = marks(trie, True)
     if (surplus := len(trie) - 1 - size) > 0:
         costs = entropy_costs(model, from_order)
         _pass_down(trie, costs)
-        bar = np.partition(costs, surplus)[surplus]
-        keep = costs > bar
+        ranked = memory.concatenate([costs], np.float32)
+        ranked.partition(surplus)
+        bar = ranked[surplus]
+        np.greater(costs, bar, out=keep)
         # Among equals the earlier nodes stay, and prefixes and suffixes are earlier.
         keep[np.flatnonzero(costs == bar)[: size + 1 - np.count_nonzero(keep)]] = True
     return rebalance(selected(model, keep))
@@ -95,8 +99,8 @@ def prune_low_probabilities(model: BackoffModel, from_order: int = 2) -> Backoff
 
     Each removal changes a back-off, which may doom other n-grams, so it goes in rounds.
     """
-    own = np.ones(len(model.trie), bool)
-    model = selected(model, own)
+    own = marks(model.trie, True)
+    model = copied(model)
     if not _drop_beaten(model, own, from_order):
         return rebalance(model)
     while True:
@@ -124,7 +128,7 @@ def _drop_beaten(model: BackoffModel, own: Bools, from_order: int) -> int:
 
 def prune_words(model: BackoffModel, keep: Bools) -> BackoffModel:
     """With only the markers and the words marked in `keep`, and the n-grams made of them."""
-    vocabulary, gone = model.vocabulary, np.zeros(len(model.trie), bool)
+    vocabulary, gone = model.vocabulary, marks(model.trie, False)
     words = gone[model.trie.level(1)]
     np.logical_not(keep, out=words)
     words[[vocabulary.bos, vocabulary.eos, vocabulary.unk]] = False
@@ -136,9 +140,9 @@ def sweep(model: BackoffModel) -> BackoffModel:
 
     A context is weak if nothing follows it, or if its log probability is below its back-off.
     """
-    trie, weak = model.trie, np.zeros(len(model.trie), bool)
+    trie, weak = model.trie, marks(model.trie, False)
     for start, stop in blocks(trie.starts[2], trie.contexts):
         weak[start:stop] = model.logprobs[start:stop] < model.backoffs[start:stop]
         weak[start:stop] |= np.diff(trie.first[start : stop + 1]) == 0
     mark_extensions(trie, weak, leftwards=False)
-    return thinned(model, ~weak)[0]
+    return thinned(model, inverse(weak))[0]

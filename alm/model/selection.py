@@ -8,10 +8,20 @@ from alm.model.backoff import BackoffModel
 from alm.model.balance import rebalance
 from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary
+from alm.runtime import memory
 from alm.runtime.arrays import Bools
 from alm.runtime.errors import DataError
 from alm.runtime.threads import blocks, for_blocks
 from alm.smoothing.normalise import probabilities_of, sum_by_context
+
+
+def marks(trie: Trie, marked: bool) -> Bools:
+    """The same mark for every node."""
+    return memory.full(len(trie), marked, bool)
+
+
+def inverse(marked: Bools) -> Bools:
+    return memory.computed(len(marked), bool, lambda at: ~marked[at])
 
 
 def mark_prefixes(trie: Trie, marked: Bools) -> None:
@@ -52,8 +62,14 @@ def selected(model: BackoffModel, keep: Bools) -> BackoffModel:
         vocabulary = Vocabulary(list(compress(vocabulary.words, words.tolist())))
         spellings = list(compress(spellings, words.tolist()))
     trie = model.trie if keep.all() else model.trie.select(keep)
-    backoffs = model.backoffs[keep[: model.trie.contexts]]
-    return BackoffModel(vocabulary, trie, model.logprobs[keep], backoffs, spellings, model.settings)
+    backoffs = memory.compress(model.backoffs, keep[: model.trie.contexts])
+    logprobs = memory.compress(model.logprobs, keep)
+    return BackoffModel(vocabulary, trie, logprobs, backoffs, spellings, model.settings)
+
+
+def copied(model: BackoffModel) -> BackoffModel:
+    """With numbers of its own, which may be changed."""
+    return selected(model, marks(model.trie, True))
 
 
 def thinned(model: BackoffModel, own: Bools) -> tuple[BackoffModel, Bools]:
@@ -62,11 +78,11 @@ def thinned(model: BackoffModel, own: Bools) -> tuple[BackoffModel, Bools]:
     Their prefixes and suffixes stay listed, at the probability that backing off gives. Also
     returns the marks, for the new model's nodes.
     """
-    keep = own.copy()
+    keep = memory.concatenate([own], bool)
     mark_prefixes(model.trie, keep)
     mark_suffixes(model.trie, keep)
-    own = own[keep]
-    return rebalance(selected(model, keep), derived=~own), own
+    own = memory.compress(own, keep)
+    return rebalance(selected(model, keep), derived=inverse(own)), own
 
 
 def without(model: BackoffModel, gone: Bools) -> BackoffModel:
@@ -78,7 +94,7 @@ def without(model: BackoffModel, gone: Bools) -> BackoffModel:
     unigrams = model.trie.level(1)
     freed = probabilities_of(model.logprobs[unigrams][gone[unigrams]]).sum()
     mark_extensions(model.trie, gone, leftwards=True)
-    rest = selected(model, ~gone)
+    rest = selected(model, inverse(gone))
     unk = rest.vocabulary.unk + 1
     if freed and np.isfinite(rest.logprobs[unk]):
         rest.logprobs[unk] = np.log10(10 ** float(rest.logprobs[unk]) + freed)
