@@ -10,8 +10,11 @@ from alm.runtime.errors import UsageError as UsageError
 from alm.runtime.limits import configure as configure
 
 if TYPE_CHECKING:
+    from alm.api.mixing import mix as mix
     from alm.api.model import Model as Model
     from alm.api.model import open as open
+    from alm.api.outcome import Outcome as Outcome
+    from alm.api.reshaping import repair as repair
     from alm.api.tokenize import Token as Token
     from alm.api.tokenize import detokenize as detokenize
     from alm.api.tokenize import detokenize_files as detokenize_files
@@ -26,6 +29,9 @@ _HOMES = {
     "open": "model",
     "train": "training",
     "forget": "training",
+    "mix": "mixing",
+    "repair": "reshaping",
+    "Outcome": "outcome",
     "Token": "tokenize",
     "detokenize": "tokenize",
     "detokenize_files": "tokenize",

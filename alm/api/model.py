@@ -9,6 +9,7 @@ from alm.api.matching import Matching
 from alm.api.opening import open_holder
 from alm.api.predicting import Predicting
 from alm.api.recipe import ModelOptions
+from alm.api.reshaping import Reshaping
 from alm.api.scoring import Scoring
 from alm.container.passwords import take_password, using_password
 from alm.runtime.files import PathLike
@@ -23,6 +24,7 @@ class Model(
     Matching,
     Predicting,
     Exporting,
+    Reshaping,
     Inspecting,
 ):
     """A language model in any of its forms. It holds no open file, so it needs no closing."""

@@ -175,7 +175,9 @@ def _lines(outcome: "Outcome") -> list[str]:
         was = f"{outcome.ngrams_before[n - 1]} -> " if outcome.ngrams_before else ""
         lines.append(f"{n}-grams: {was}{size}")
     if (before := outcome.eval_before) and (after := outcome.eval):
-        lines.append(f"ppl: {before.ppl:.4f} -> {after.ppl:.4f} ({after.ppl / before.ppl - 1:+.2%})")
+        lines.append(
+            f"ppl: {before.ppl:.4f} -> {after.ppl:.4f} ({after.ppl / before.ppl - 1:+.2%})"
+        )
         if after.oovs != before.oovs:
             lines.append(f"OOVs: {before.oovs} -> {after.oovs}, so the two are not comparable")
     return lines

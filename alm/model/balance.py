@@ -1,13 +1,13 @@
 """Making a model whose n-grams were changed sum to 1 again, with the least further change."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from alm.model.backoff import BackoffModel
 from alm.ngrams.trie import ROOT
 from alm.runtime import memory
-from alm.runtime.arrays import Bools, Floats
+from alm.runtime.arrays import Bools, Floats, Ints
 from alm.runtime.threads import for_blocks
 from alm.smoothing.normalise import (
     EPSILON,
@@ -43,6 +43,8 @@ def rebalance(
     for n in range(1, trie.order + 1):
         for_blocks(balance.settle, trie.context_blocks(n))
     model.backoffs[:] = renormalise(trie, model.logprobs, balance.left)
+    for contexts, weights in balance.completed:
+        model.backoffs[contexts] = weights
     return model
 
 
@@ -54,6 +56,8 @@ class _Balance:
     sparing: bool
     left: Floats
     """Each context's N, as `alm.smoothing.normalise` defines it and M."""
+    completed: list[tuple[Ints, Floats]] = field(default_factory=list)
+    """Contexts where derived n-grams fill the vocabulary, with the weights they were derived by."""
 
     def settle(self, start: int, stop: int) -> None:
         trie, logprobs = self.model.trie, self.model.logprobs
@@ -78,8 +82,10 @@ class _Balance:
         if filling:
             weights = np.where(closed, 1, left / np.maximum(lower, EPSILON))
             with np.errstate(divide="ignore"):
-                backed_off = trie.spread(np.log10(weights), start, stop) + shorter
-            logprobs[span][derived] = backed_off[derived]
+                logs = np.log10(weights)
+            logprobs[span][derived] = (trie.spread(logs, start, stop) + shorter)[derived]
+            full = np.flatnonzero(~closed & (lower - derived_lower < EPSILON))
+            self.completed.append((full + start, logs[full]))
             left = np.where(closed, left, np.maximum(left - weights * derived_lower, 0))
         self.left[start:stop] = left
 

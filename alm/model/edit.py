@@ -9,10 +9,11 @@ import numpy as np
 from alm.model.backoff import BackoffModel
 from alm.model.balance import rebalance
 from alm.model.insertion import Rows, inserted
-from alm.model.selection import mark_extensions, selected, without
+from alm.model.selection import copied, inverse, mark_extensions, marks, selected, without
 from alm.ngrams.trie import ROOT
 from alm.ngrams.vocabulary import Vocabulary, fold
-from alm.runtime.arrays import Bools, Floats, Ints, offsets_of
+from alm.runtime import memory
+from alm.runtime.arrays import Array, Bools, Floats, Ints, offsets_of
 from alm.runtime.errors import DataError
 from alm.runtime.report import notice
 from alm.smoothing.normalise import EPSILON, probabilities_of
@@ -41,7 +42,7 @@ class Editor:
     """Each step makes a new model, which `finish` normalises. The one given is left alone."""
 
     def __init__(self, model: BackoffModel) -> None:
-        self.model = selected(model, np.ones(len(model.trie), bool))
+        self.model = copied(model)
         self.tally = dict.fromkeys(("removed", "replaced", "added", "changed", "skipped"), 0)
         self._pins: list[Entries] = []
 
@@ -49,7 +50,7 @@ class Editor:
         """Each n-gram goes, with every one that holds it."""
         self._refuse_markers(entries, entries.ngrams, "cannot be removed")
         nodes = self._listed(entries)
-        gone = np.zeros(len(self.model.trie), bool)
+        gone = marks(self.model.trie, False)
         gone[nodes[nodes >= 0]] = True
         self.tally["removed"] = int(gone.sum())
         self.model = without(self.model, gone)
@@ -75,12 +76,12 @@ class Editor:
         table = np.zeros((len(news), model.order), np.int32)
         for places, ngrams in _by_order(news, words, model.settings.keep_case):
             table[places, : ngrams.shape[1]] = ngrams
-        rule = np.full(len(model.trie) + 1, -1, np.int32)
+        rule = memory.full(len(model.trie) + 1, -1, np.int32)
         rule[olds[found]] = np.arange(len(news))
         moved = rule[:-1] >= 0
         mark_extensions(model.trie, moved, leftwards=True)
         rows = [self._rewritten(n, moved, rule, table, words) for n in range(1, model.order + 1)]
-        self.model = selected(model, ~moved)
+        self.model = selected(model, inverse(moved))
         spellings = dict(zip(model.vocabulary.words, model.spellings, strict=True))
         respelled = [ngram[0] for ngram in news if len(ngram) == 1]
         spellings.update(zip(self._folded(respelled), respelled, strict=True))
@@ -119,11 +120,11 @@ class Editor:
 
     def finish(self) -> BackoffModel:
         model = self.model
-        pinned, pins = np.zeros(len(model.trie), bool), [self._nodes(e.ngrams) for e in self._pins]
+        pinned, pins = marks(model.trie, False), [self._nodes(e.ngrams) for e in self._pins]
         for nodes in pins:
             pinned[nodes[nodes >= 0]] = True
         self._price_new_words(pinned)
-        derived = np.isnan(model.logprobs)
+        derived = memory.computed(len(pinned), bool, lambda at: np.isnan(model.logprobs[at]))
         for entries, nodes in zip(self._pins, pins, strict=True):
             self._refuse_excess(entries, nodes, pinned)
         return rebalance(model, derived=derived, pinned=pinned, sparing=True)
@@ -158,7 +159,7 @@ class Editor:
     def _refuse_excess(self, entries: Entries, nodes: Ints, pinned: Bools) -> None:
         trie, pins = self.model.trie, np.flatnonzero(pinned)
         masses = probabilities_of(self.model.logprobs[pins])
-        totals = np.bincount(trie.parents_of(pins), masses, max(trie.contexts, 1))
+        totals = np.bincount(trie.parents_of(pins), masses, trie.contexts)
         contexts = trie.parents_of(np.maximum(nodes, 1))
         limits = np.where(contexts == ROOT, 1 - EPSILON, 1 + EPSILON)
         reason = "and the other edited n-grams of its context would take more than all its mass"
@@ -221,7 +222,7 @@ def _by_order(
         yield places, numbers[starts[places, None] + np.arange(n)]
 
 
-def _repeats(values: Ints) -> Bools:
+def _repeats(values: Array) -> Bools:
     """Which values came before."""
     repeats = np.ones(len(values), bool)
     repeats[np.unique(values, return_index=True)[1]] = False

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from alm.model.backoff import BackoffModel
-from alm.ngrams.trie import Trie, assemble, unite
+from alm.model.union import scatter
+from alm.ngrams.assembly import assemble, unite
+from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary
+from alm.runtime import memory
 from alm.runtime.arrays import Floats, Ints
 
 
@@ -32,8 +35,10 @@ def inserted(
     extra = _substrings(len(vocabulary), [part.ngrams for part in rows])
     numbers = [vocabulary.find(model.vocabulary.words), np.arange(len(vocabulary), dtype=np.int32)]
     trie, (nodes, _) = unite(len(vocabulary), [model.trie, extra], numbers)
-    logprobs, backoffs = np.full(len(trie), np.nan, np.float32), np.zeros(trie.contexts, np.float32)
-    logprobs[nodes], backoffs[nodes[: model.trie.contexts]] = model.logprobs, model.backoffs
+    logprobs = memory.full(len(trie), np.nan, np.float32)
+    backoffs = memory.zeros(trie.contexts, np.float32)
+    scatter(logprobs, nodes, model.logprobs)
+    scatter(backoffs, nodes, model.backoffs)
     for part in rows:
         places = trie.find(part.ngrams)
         logprobs[places] = part.logprobs

@@ -15,6 +15,7 @@ from alm.model.backoff import BackoffModel
 from alm.model.balance import rebalance
 from alm.model.union import Union, View
 from alm.ngrams.trie import ROOT, Trie
+from alm.runtime import memory
 from alm.runtime.arrays import Bools, Floats, Ints
 from alm.runtime.errors import UsageError
 from alm.runtime.threads import blocks, for_blocks
@@ -66,13 +67,13 @@ def _view(union: Union, index: int) -> View:
 
 
 def _normalised_product(trie: Trie, views: Iterable[View], weights: Floats) -> View:
-    logprobs, backoffs = np.zeros(len(trie), np.float32), np.zeros(trie.contexts, np.float32)
+    logprobs, backoffs = (memory.zeros(size, np.float32) for size in (len(trie), trie.contexts))
     for view, weight in zip(views, weights.tolist(), strict=True):
         for total, logs in ((logprobs, view.logprobs), (backoffs, view.backoffs)):
             for start, stop in blocks(0, len(total)):
                 part = logs[start:stop].copy()  # zero stays zero under a negative weight
                 total[start:stop] += np.multiply(part, weight, out=part, where=np.isfinite(part))
-    totals = np.zeros(trie.contexts)
+    totals = memory.zeros(trie.contexts, np.float64)
 
     def normalise(start: int, stop: int) -> None:
         span = slice(trie.first[start], trie.first[stop])

@@ -10,6 +10,7 @@ from alm.model.backoff import BackoffModel
 from alm.model.balance import rebalance
 from alm.model.histories import history_logprobs
 from alm.model.union import Union
+from alm.runtime import memory
 from alm.runtime.arrays import Floats
 from alm.runtime.threads import blocks, for_blocks
 from alm.smoothing.normalise import probabilities_of
@@ -26,8 +27,8 @@ def mix_linear(union: Union, weights: Floats, bayes: int = 0, scale: float = 1) 
         shares = _posteriors(union, weights, bayes, scale)
     else:
         shares = np.broadcast_to(np.log10(weights)[:, None], (len(weights), trie.contexts))
-    logprobs = np.full(len(trie), -np.inf, np.float32)
-    backoffs = np.full(trie.contexts, -np.inf, np.float32)
+    logprobs = memory.full(len(trie), -np.inf, np.float32)
+    backoffs = memory.full(trie.contexts, -np.inf, np.float32)
     for index in range(len(weights)):
         _add(union, index, shares[index], logprobs, backoffs)
     return rebalance(union.model(logprobs, backoffs))
@@ -58,12 +59,12 @@ def _log_sum(one: Floats, other: Floats) -> Floats:
 def _posteriors(union: Union, priors: Floats, length: int, scale: float) -> Floats:
     """A row for each model: the log10 of its weight in each context."""
     trie = union.trie
-    shares = np.empty((len(priors), trie.contexts), np.float32)
+    shares = memory.empty(len(priors) * trie.contexts, np.float32).reshape(len(priors), -1)
     for index, row in enumerate(shares):
         logprobs = union.view(index, contexts_only=True).logprobs
         row[:] = history_logprobs(trie, logprobs, union.vocabulary)
         for n in range(length + 1, trie.order):
-            row[trie.level(n)] = row[trie.suffixes[trie.level(n)]]
+            row[trie.level(n)] = memory.take(row, trie.suffixes[trie.level(n)])
 
     def normalise(start: int, stop: int) -> None:
         likelihoods = shares[:, start:stop].astype(np.float64)

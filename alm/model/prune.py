@@ -8,7 +8,16 @@ import numpy as np
 from alm.model.backoff import BackoffModel
 from alm.model.balance import rebalance
 from alm.model.histories import history_logprobs
-from alm.model.selection import copied, inverse, marks, mark_extensions, mark_prefixes, selected, thinned, without
+from alm.model.selection import (
+    copied,
+    inverse,
+    mark_extensions,
+    mark_prefixes,
+    marks,
+    selected,
+    thinned,
+    without,
+)
 from alm.ngrams.trie import Trie
 from alm.runtime import memory
 from alm.runtime.arrays import Bools, Floats

@@ -6,7 +6,8 @@ import numpy as np
 
 from alm.model.backoff import BackoffModel
 from alm.model.balance import rebalance
-from alm.model.selection import selected
+from alm.model.selection import copied
+from alm.runtime import memory
 from alm.runtime.arrays import Bools, Floats
 from alm.runtime.threads import blocks
 from alm.smoothing.normalise import EPSILON, probabilities_of
@@ -24,7 +25,7 @@ class Change:
 def repair(model: BackoffModel, *, strays: bool = False) -> tuple[BackoffModel, list[Change]]:
     """The mended model and what changed. With `strays`, its words of probability 0 are faults."""
     trie = model.trie
-    mended = selected(model, np.ones(len(trie), bool))
+    mended = copied(model)
     np.minimum(mended.logprobs, 0, out=mended.logprobs)
     unigrams = mended.logprobs[trie.level(1)]
     unigrams[model.vocabulary.bos] = -np.inf
@@ -32,7 +33,9 @@ def repair(model: BackoffModel, *, strays: bool = False) -> tuple[BackoffModel, 
     revived = _revive(mended, 1 - total, strays)
     derived = None
     if revived.any():
-        derived = np.isneginf(mended.logprobs) & revived[trie.words]
+        derived = memory.computed(
+            len(trie), bool, lambda at: np.isneginf(mended.logprobs[at]) & revived[trie.words[at]]
+        )
     before = unigrams.copy()
     rebalance(mended, derived=derived, sparing=True)
 

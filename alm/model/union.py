@@ -11,8 +11,9 @@ from alm.model.backoff import BREAK, BackoffModel
 from alm.ngrams.assembly import unite
 from alm.ngrams.trie import ROOT, Trie
 from alm.ngrams.vocabulary import Vocabulary, fold
+from alm.runtime import memory
 from alm.runtime.arrays import Floats, Ints
-from alm.runtime.threads import for_blocks
+from alm.runtime.threads import blocks, for_blocks
 from alm.text.tokens import MARKERS, Tokens
 
 
@@ -59,13 +60,13 @@ class Union:
         """A model's view. `unknown` is the log probability that it gives each word it lacks."""
         model, trie, nodes = self.models[index], self.trie, self._united[1][index]
         order = trie.order - contexts_only
-        logprobs = np.full(trie.starts[order + 1], np.nan, np.float32)
+        logprobs = memory.full(trie.starts[order + 1], np.nan, np.float32)
         logprobs[trie.level(1)] = unknown
         listed = model.trie.starts[min(order, model.order) + 1]
-        logprobs[nodes[:listed]] = model.logprobs[:listed]
-        logprobs[ROOT] = 0
-        backoffs = np.zeros(trie.contexts, np.float32)
-        backoffs[nodes[1 : model.trie.contexts]] = model.backoffs[1:]
+        scatter(logprobs, nodes, model.logprobs[:listed])
+        backoffs = memory.zeros(trie.contexts, np.float32)
+        scatter(backoffs, nodes, model.backoffs)
+        logprobs[ROOT] = backoffs[ROOT] = 0
 
         def back_off(start: int, stop: int) -> None:
             span = slice(trie.first[start], trie.first[stop])
@@ -94,6 +95,15 @@ class Union:
             own = own[words]
             rows.append(np.where(own == BREAK, -np.inf, model.score(own)[0])[predicted])
         return np.array(rows)
+
+
+def scatter(out: Floats, nodes: Ints, values: Floats) -> None:
+    """Put each value at the node that its own node became."""
+
+    def put(start: int, stop: int) -> None:
+        out[nodes[start:stop]] = values[start:stop]
+
+    for_blocks(put, blocks(0, len(values)))
 
 
 def _cased_words(models: Sequence[BackoffModel]) -> list[list[str]]:
