@@ -75,7 +75,7 @@ class Bench:
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode:
             sys.exit(f"failed: {command}\n{log.read_text(errors='replace')[-2000:]}")
-        return Timing(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+        return Timing(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
 
     def time(self, command, before="true"):
         """The median of several runs, each after the untimed command `before`."""

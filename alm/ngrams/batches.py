@@ -20,7 +20,7 @@ from alm.text.tokens import BOS_FORM, compact
 # A token takes 16 bytes while it is counted; the rest of the budget is for the counts.
 BYTES_PER_TOKEN = 48
 _FEW_TOKENS = 1 << 22
-_FAN_IN = 12
+_FAN_IN = 32
 
 
 class BatchCounter:

@@ -1,5 +1,6 @@
 """Counts on a trie, and their arithmetic."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain, compress
@@ -16,6 +17,7 @@ from alm.runtime.errors import DataError
 from alm.runtime.kernels import kernel_over
 from alm.runtime.threads import parallel_map
 from alm.text.settings import TextSettings
+from alm.text.tokens import MARKERS
 
 MAX_COUNT = 1 << 60
 
@@ -56,7 +58,10 @@ class Counts:
     def total(cls, parts: Sequence["Counts"], weights: Sequence[int] | None = None) -> "Counts":
         """The weighted sum. A negative weight subtracts, and n-grams that reach 0 stay."""
         weights = weights or [1] * len(parts)
-        if list(weights) == [1]:
+        # An empty part adds nothing, and a lone one needs no merging.
+        filled = [i for i, p in enumerate(parts) if len(p.trie) > len(MARKERS) + 1 or p.mass] or [0]
+        parts, weights = [parts[i] for i in filled], [weights[i] for i in filled]
+        if weights == [1]:
             return parts[0]
         largest = [max(part.mass, part.counts.max(), -part.counts.min()) for part in parts]
         check_total(mass := float(np.dot(largest, np.abs(weights, dtype=float))))
@@ -129,7 +134,9 @@ class Counts:
             (trie.words, trie.first, self.counts, self.documents, *casings.columns),
         )
         casings = Casings(entries[0], entries[1], entries[2], casings.mixed)
-        return Counts(self.vocabulary, Trie(words, first, trie.starts), counts, documents, casings)
+        # Batches of one corpus hold mostly the same words, and so can share the strings.
+        vocabulary = Vocabulary(list(map(sys.intern, self.vocabulary.words)))
+        return Counts(vocabulary, Trie(words, first, trie.starts), counts, documents, casings)
 
 
 @kernel_over(0)

@@ -10,13 +10,14 @@ from alm.runtime import memory
 from alm.runtime.arrays import Array, Bools, Ints, offsets_of
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.kernels import kernel, kernel_over
+from alm.runtime.machine import prefetch
 from alm.runtime.threads import balanced_blocks, blocks, for_blocks
 
 # A view of the store joins two tables a word, and SQLite joins at most 64.
 MAX_ORDER = 30
 MAX_NODES = (1 << 31) - 2
 ROOT = 0
-_LANES = 1024
+_LANES, _AHEAD = 256, 16
 
 
 def check_order(order: int) -> None:
@@ -198,11 +199,13 @@ def _search(
         lanes = min(len(sizes), len(parents) - base)
         live = 0
         for lane in range(lanes):
+            prefetch(first, parents[min(base + lane + _AHEAD, len(parents) - 1)])
             parent = parents[base + lane]
             usable = (parent >= 0) & (parent < len(first) - 1)
             low = first[parent * usable]
             size = (first[parent * usable + 1] - low) * usable
             found[base + lane], sizes[lane], active[live] = low * (size > 0), size, lane
+            prefetch(words, low + (size >> 1))
             live += size > 1
         while live:
             kept = 0
@@ -210,8 +213,9 @@ def _search(
                 lane = active[k]
                 low, size = found[base + lane], sizes[lane]
                 half = size >> 1
-                found[base + lane] = low + half * (words[low + half] <= wanted[base + lane])
-                sizes[lane], active[kept] = size - half, lane
+                low += half * (words[low + half] <= wanted[base + lane])
+                found[base + lane], sizes[lane], active[kept] = low, size - half, lane
+                prefetch(words, low + (size - half >> 1))
                 kept += size - half > 1
             live = kept
         for lane in range(lanes):

@@ -6,6 +6,7 @@ Whenever the process nears its budget, the mapped pages are handed back to the s
 cache, which keeps or writes them out as it can afford.
 """
 
+import ctypes
 import mmap
 import os
 import tempfile
@@ -13,7 +14,7 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO
 
 import numpy as np
@@ -28,8 +29,8 @@ from alm.runtime.threads import blocks, for_blocks, parallel_map
 LARGE = 1 << 22
 # Shares of the budget: for arrays in memory; for those once spilling has begun, which leaves
 # room for mapped pages; and the point at which these are handed back.
-_ARRAYS, _ARRAYS_BESIDE_SPILLS, _FULL = 0.8, 0.35, 0.92
-_WATCH_SECONDS = 0.004
+_ARRAYS, _ARRAYS_BESIDE_SPILLS, _FULL = 0.76, 0.2, 0.85
+_WATCH_SECONDS, _TRIM_SECONDS = 0.002, 0.5
 
 _held: dict[int, int] = {}
 _mapped: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
@@ -209,6 +210,8 @@ def _in_file(size: int, dtype: np.dtype[np.generic]) -> Array:
 
 def _map(file: IO[bytes], size: int, dtype: np.dtype[np.generic]) -> Array:
     mapping = mmap.mmap(file.fileno(), size * dtype.itemsize)
+    with suppress(AttributeError, OSError):  # a hint, which only Linux takes
+        mapping.madvise(mmap.MADV_HUGEPAGE)
     watch(mapping)
     return np.frombuffer(mapping, dtype)
 
@@ -217,7 +220,7 @@ def _keep_within_budget() -> None:
     global _watcher
     import psutil
 
-    process = psutil.Process()
+    process, trimmed = psutil.Process(), 0.0
     while True:
         with _lock:
             mappings = list(_mapped)
@@ -228,5 +231,14 @@ def _keep_within_budget() -> None:
             for mapping in mappings:
                 mapping.madvise(mmap.MADV_DONTNEED)
             del mapping
+            if time.monotonic() > trimmed + _TRIM_SECONDS:
+                trimmed = _trim_heap()
         del mappings
         time.sleep(_WATCH_SECONDS)
+
+
+def _trim_heap() -> float:
+    """glibc keeps hundreds of megabytes that have been freed, unless asked to return them."""
+    with suppress(AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)
+    return time.monotonic()

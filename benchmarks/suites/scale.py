@@ -1,0 +1,46 @@
+"""Ten times the corpus, in half the default memory."""
+
+import sys
+from pathlib import Path
+
+from benchmarks.harness import Row
+
+CLEAN = "rm -f out.*"
+
+
+def run(bench):
+    import alm
+
+    if not bench.wants(work := "200M words to store and ARPA, `--memory 1G`"):
+        return
+    small, grow = bench.tokens("en"), Path(__file__).parents[1] / "grow.py"
+    large = bench.made("en-x10.tok", f"{sys.executable} {grow} {small} en-x10.tok")
+
+    def train(text, memory):
+        command = f"alm train out.db {text} --pretokenized --arpa out.arpa --memory {memory}"
+        timing = bench.time(command, CLEAN)
+        return timing, timing.seconds / sum(alm.open(bench.folder / "out.db").info()["ngrams"])
+
+    train(small, "1G")  # compiles the kernels
+    (_, roomy), (_, tight), (timing, cost) = (
+        train(small, "2G"),
+        train(small, "1G"),
+        train(large, "1G"),
+    )
+    figure = (
+        f"{cost / tight:.2f}x the time an n-gram of 20M words ({cost / roomy:.2f}x of those at 2G)"
+    )
+    bench.add(Row(work, timing, figure=figure, target="1.5x; 1250 MB"))
+    bench.shell("mv out.db big.db; mv out.arpa big.arpa")
+    for name, arguments in (
+        ("export", "big.db out.arpa"),
+        ("ppl", f"big.db {small}"),
+        ("ppl", f"big.arpa {bench.tokens('en-test')}"),
+        ("merge", f"out.db big.db {bench.store()}"),
+        ("prune", "big.arpa out.arpa --threshold 1e-8"),
+        ("mix", f"out.arpa big.arpa {bench.arpa()}"),
+    ):
+        bench.shell(CLEAN)
+        timing = bench.shell(f"alm {name} {arguments} --memory 1G")
+        bench.add(Row(f"That model: `{name} {arguments}`, `--memory 1G`", timing, target="1250 MB"))
+    bench.shell(f"{CLEAN} big.*")
