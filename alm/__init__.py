@@ -10,6 +10,7 @@ from alm.runtime.errors import UsageError as UsageError
 from alm.runtime.limits import configure as configure
 
 if TYPE_CHECKING:
+    from alm.api.class_training import classlm as classlm
     from alm.api.mixing import mix as mix
     from alm.api.model import Model as Model
     from alm.api.model import open as open
@@ -32,6 +33,7 @@ _HOMES = {
     "mix": "mixing",
     "repair": "reshaping",
     "Outcome": "outcome",
+    "classlm": "class_training",
     "Token": "tokenize",
     "detokenize": "tokenize",
     "detokenize_files": "tokenize",

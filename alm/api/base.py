@@ -56,8 +56,11 @@ class ModelBase:
         Without such options it is a `SourceModel`, unless the model is the user's own.
         """
         with ExitStack() as stack:
-            model = self._own or SourceModel(stack.enter_context(self.snapshot()))
+            model = self._plain_model(stack)
             yield self._recipe.apply(model, stack) if self._recipe else model
+
+    def _plain_model(self, stack: ExitStack) -> LanguageModel:
+        return self._own or SourceModel(stack.enter_context(self.snapshot()))
 
     def _scored(
         self, text: Text, options: dict[str, Any]

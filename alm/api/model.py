@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from alm.api.exporting import Exporting
 from alm.api.inspecting import Inspecting
 from alm.api.matching import Matching
+from alm.api.model_types import ModelTypes
 from alm.api.opening import open_holder
 from alm.api.predicting import Predicting
 from alm.api.recipe import ModelOptions
@@ -26,6 +27,7 @@ class Model(
     Exporting,
     Reshaping,
     Inspecting,
+    ModelTypes,
 ):
     """A language model in any of its forms. It holds no open file, so it needs no closing."""
 

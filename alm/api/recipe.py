@@ -1,6 +1,6 @@
 """The options that make another type of model out of the one that is opened."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from alm.model.interface import LanguageModel
 from alm.runtime.errors import UsageError
+from alm.runtime.files import PathLike
 
 if TYPE_CHECKING:
     from alm.api.base import ModelBase
+    from alm.model.types.members import WordClasses
     from alm.runtime.arrays import Floats
 
 DEFAULT_CACHE_WEIGHT = 0.05
@@ -26,13 +28,27 @@ class Recipe:
     bayes: int = 0
     cache: int = 0
     cache_weight: float = DEFAULT_CACHE_WEIGHT
+    word_classes: "WordClasses | None" = None
+    skips: Mapping[str, float] | None = None
+
+    def components(self, model: LanguageModel, stack: ExitStack) -> list[LanguageModel]:
+        """The model with its classes and skips, and then the others."""
+        if self.word_classes:
+            from alm.model.types.classes import ClassModel
+
+            model = ClassModel(model, self.word_classes)
+        if self.skips:
+            from alm.model.types.skip import SkipModel
+
+            model = SkipModel(model, self.skips)
+        return [model, *(stack.enter_context(other.language_model()) for other in self.others)]
 
     def apply(self, model: LanguageModel, stack: ExitStack) -> LanguageModel:
         """`stack` keeps the other models unchanged until it closes."""
+        model, *others = self.components(model, stack)
         if self.weights is not None:
             from alm.model.types.mixture import Mixture
 
-            others = [stack.enter_context(other.language_model()) for other in self.others]
             model = Mixture([model, *others], self.weights, self.bayes)
         if self.cache:
             from alm.model.types.cache import CacheModel
@@ -51,6 +67,9 @@ class ModelOptions:
     bayes: int = 0
     cache: int = 0
     cache_weight: float | None = None
+    word_classes: PathLike | None = None
+    class_model: PathLike | None = None
+    skips: PathLike | None = None
 
     @classmethod
     def take(cls, options: dict[str, Any]) -> "ModelOptions | None":
@@ -66,6 +85,8 @@ class ModelOptions:
                 or not 0 <= int(value) <= most
             ):
                 raise UsageError(f"--{name} must be a whole number from 0 to {most:,}")
+        if self.class_model is not None and self.word_classes is None:
+            raise UsageError("--class-model needs its --word-classes")
         if self.cache_weight is not None:
             if not self.cache:
                 raise UsageError("--cache-weight needs --cache N")
@@ -76,10 +97,16 @@ class ModelOptions:
         """Open and read all that the options name."""
         from alm.api.model import Model, open
         from alm.api.own import load_script
+        from alm.formats.skips import read_skips
+        from alm.formats.word_classes import read_classes
         from alm.model.weights import parse_weights
 
         given = [*_several(self.mix_with), *map(load_script, _several(self.mix_script))]
         others = [model if isinstance(model, Model) else open(model) for model in given]
+        word_classes = self.word_classes
+        if self.class_model is not None:
+            others.append(open(self.class_model, word_classes=word_classes))
+            word_classes = None
         if not others and (self.bayes or self.weights is not None):
             raise UsageError(
                 f"--{'bayes' if self.bayes else 'weights'} needs a model to --mix-with"
@@ -90,6 +117,8 @@ class ModelOptions:
             self.bayes,
             self.cache,
             DEFAULT_CACHE_WEIGHT if self.cache_weight is None else self.cache_weight,
+            None if word_classes is None else read_classes(word_classes),
+            None if self.skips is None else read_skips(self.skips),
         )
 
 

@@ -4,6 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
+WORD_CLASSES = Option(metavar="FILE", help="The classes of a class model, in SRILM's format.")
+
 
 def model_options(
     mix_with: Annotated[
@@ -18,7 +20,7 @@ def model_options(
         str | None,
         Option(
             metavar="W,W...",
-            help="The weight of MODEL, then of each --mix-with and --mix-script.",
+            help="The weight of MODEL, then of each --mix-with, --mix-script and --class-model.",
             show_default="equal",
         ),
     ] = None,
@@ -32,6 +34,16 @@ def model_options(
     ] = None,
     cache_weight: Annotated[
         float | None, Option(metavar="W", help="The weight of the cache.", show_default="0.05")
+    ] = None,
+    word_classes: Annotated[str | None, WORD_CLASSES] = None,
+    class_model: Annotated[
+        str | None,
+        Option(
+            metavar="MODEL", help="Interpolate with this model, which --word-classes then is for."
+        ),
+    ] = None,
+    skips: Annotated[
+        str | None, Option(metavar="FILE", help="Give MODEL the skip probabilities of this file.")
     ] = None,
 ) -> None:
     """The fields of `ModelOptions`."""

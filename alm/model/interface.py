@@ -135,6 +135,22 @@ class SourceModel(LanguageModel):
         return logprobs
 
 
+class Wrapper(LanguageModel):
+    """A model with the words of another, its `base`."""
+
+    def __init__(self, base: LanguageModel) -> None:
+        self.base, self.settings, self.order = base, base.settings, base.order
+
+    def vocabulary(self) -> Vocabulary:
+        return self.base.vocabulary()
+
+    def spellings(self) -> Sequence[str]:
+        return self.base.spellings()
+
+    def knows(self, forms: Sequence[str]) -> Bools:
+        return self.base.knows(forms)
+
+
 class Reader:
     """Scores one text block after block, carrying the history from each to the next."""
 
@@ -144,15 +160,18 @@ class Reader:
 
     def score(self, tokens: Tokens, documents: Sequence[int] = ()) -> TokenScores:
         """`documents` holds the lines at which one starts, as in a `Block`."""
-        places = tokens.lines[np.asarray(documents, np.int64)]
-        scores = self.model.score(tokens, places, self.history)
+        return self.model.score(tokens, *self.advance(tokens, documents))
+
+    def advance(self, tokens: Tokens, documents: Sequence[int]) -> tuple[Ints, list[str]]:
+        """Move past a block. Returns the `documents` and `history` to score it with."""
+        places, before = tokens.lines[np.asarray(documents, np.int64)], self.history
         if memory := self.model.memory:
             earlier, ids = (
                 ([], tokens.ids[places[-1] :]) if len(places) else (self.history, tokens.ids)
             )
             latest = ids[ids != BOS_FORM][-memory:].tolist()
             self.history = [*earlier, *map(tokens.forms.__getitem__, latest)][-memory:]
-        return scores
+        return places, before
 
 
 def indexed(words: Sequence[str]) -> tuple[list[str], Ints]:

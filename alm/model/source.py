@@ -37,6 +37,11 @@ class ModelSource(ABC):
         """All the counts, or None for a model of fixed probabilities."""
         return None
 
+    def counts_up_to(self, order: int) -> Counts | None:
+        """Those of `counts` up to an order that the model has."""
+        counts = self.counts()
+        return counts and counts.truncated(order)
+
     def spell(self, words: Sequence[str]) -> list[str]:
         """Each word as the model's ARPA file spells it; `<unk>` if the model lacks it."""
         model = self.whole()

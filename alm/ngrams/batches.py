@@ -15,7 +15,7 @@ from alm.runtime.threads import ahead
 from alm.text.corpus import Block, packed
 from alm.text.encoders import make_encoder
 from alm.text.settings import TextSettings
-from alm.text.tokens import BOS_FORM, compact
+from alm.text.tokens import BOS_FORM, Encoder, compact
 
 # A token takes 16 bytes while it is counted; the rest of the budget is for the counts.
 BYTES_PER_TOKEN = 48
@@ -26,9 +26,9 @@ _FAN_IN = 32
 class BatchCounter:
     """Counts blocks of text, and notes the size of each document on the way."""
 
-    def __init__(self, settings: TextSettings, order: int) -> None:
+    def __init__(self, settings: TextSettings, order: int, encoder: Encoder | None = None) -> None:
         self.settings, self.order = settings, order
-        self._encoder = make_encoder(settings)
+        self._encoder = encoder or make_encoder(settings)
         self._marks: list[Ints] = []
         self._totals = np.zeros(2, np.int64)
 

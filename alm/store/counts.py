@@ -46,8 +46,11 @@ class CountStore(StoreSource):
         return header.read_counts_of_counts(self.connection, column)
 
     def counts(self) -> Counts:
+        return self.counts_up_to(self.order)
+
+    def counts_up_to(self, order: int) -> Counts:
         vocabulary, numbers = read_words(self.connection)
-        trie, stored = load(self.connection, self.kind, self.order, numbers, COUNT_COLUMNS)
+        trie, stored = load(self.connection, self.kind, order, numbers, COUNT_COLUMNS)
         return self._as_counts(vocabulary, trie, stored)
 
     def counts_in(self, tokens: Tokens) -> Counts:

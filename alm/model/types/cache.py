@@ -14,30 +14,21 @@ from alm.model.interface import (
     NO_DOCUMENTS,
     LanguageModel,
     TokenScores,
+    Wrapper,
     indexed,
     unknown_forms,
 )
 from alm.model.types.logs import add_share
-from alm.ngrams.vocabulary import Vocabulary, fold
+from alm.ngrams.vocabulary import fold
 from alm.runtime.arrays import Array, Bools, Floats, Ints
 from alm.runtime.kernels import kernel_over
 from alm.text.tokens import BOS, BOS_FORM, UNK_FORM, Tokens
 
 
-class CacheModel(LanguageModel):
+class CacheModel(Wrapper):
     def __init__(self, base: LanguageModel, size: int, weight: float) -> None:
-        self.base, self.size, self.weight = base, size, weight
-        self.memory = max(size, base.memory)
-        self.settings, self.order = base.settings, base.order
-
-    def vocabulary(self) -> Vocabulary:
-        return self.base.vocabulary()
-
-    def spellings(self) -> Sequence[str]:
-        return self.base.spellings()
-
-    def knows(self, forms: Sequence[str]) -> Bools:
-        return self.base.knows(forms)
+        super().__init__(base)
+        self.size, self.weight, self.memory = size, weight, max(size, base.memory)
 
     def score(
         self, tokens: Tokens, documents: Ints = NO_DOCUMENTS, history: Sequence[str] = ()

@@ -1,0 +1,67 @@
+"""Training a model of class n-grams."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from alm.api.changing import DEFAULT_ORDER
+from alm.api.model import Model, open
+from alm.api.opening import form_of
+from alm.api.outputs import output_format, write_model
+from alm.api.recipe import Recipe
+from alm.api.training import Corpora
+from alm.formats.word_classes import read_classes
+from alm.model.backoff import BackoffModel
+from alm.model.types.class_counts import count_text, regroup
+from alm.ngrams.trie import check_order
+from alm.runtime.errors import DataError, UsageError
+from alm.runtime.files import PathLike
+from alm.runtime.report import progress
+from alm.text.corpus import Reading, Source, as_paths, find_sources, total_size
+from alm.text.settings import TextSettings
+
+
+def classlm(
+    out: PathLike,
+    inputs: Corpora = (),
+    *,
+    word_classes: PathLike,
+    text: str | None = None,
+    order: int | None = None,
+    format: str | None = None,
+    **options: Any,
+) -> Model:
+    """Write a model of class n-grams, from one store's counts or from files, folders or `text`.
+
+    `options` are the reading and text options. Returns the model with its classes applied.
+    """
+    paths, reading = as_paths(inputs), Reading.take(options)
+    format = output_format(out, format, [*paths, word_classes])
+    if order is not None:
+        check_order(order)
+    classes = read_classes(word_classes)
+    if len(paths) == 1 and text is None and Path(paths[0]).is_file() and form_of(paths[0]):
+        with open(paths[0]).snapshot() as source:
+            if (order or 0) > source.order:
+                raise DataError(f"{os.fspath(paths[0])} has order {source.order}; give the text")
+            settings = source.settings.for_adding(**options) if options else source.settings
+            words = source.counts_up_to(order or source.order)
+        if words is None:
+            raise DataError(f"{os.fspath(paths[0])} holds no counts; give a store or the text")
+        counts, spellings = regroup(words, classes, settings)
+    else:
+        sources = find_sources(paths, reading) + ([] if text is None else [Source.of_text(text)])
+        if not sources:
+            raise UsageError("no corpus was given")
+        settings = TextSettings.from_options(**options)
+        with progress("counting", total_size(sources)) as advance:
+            blocks = (
+                block
+                for each in sources
+                for block in each.blocks(each.content(advance), paragraphs=settings.paragraphs)
+            )
+            counts, spellings = count_text(blocks, classes, settings, order or DEFAULT_ORDER)
+    model = replace(BackoffModel.estimate(counts, settings), spellings=spellings)
+    write_model(model, out, format)
+    return Model(model, settings, recipe=Recipe(word_classes=classes))

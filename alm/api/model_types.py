@@ -1,0 +1,81 @@
+"""The methods that make and fit the other types of model."""
+
+from contextlib import ExitStack
+from typing import Any
+
+from alm.api.base import ModelBase, Text
+from alm.runtime.errors import DataError, UsageError
+from alm.runtime.files import PathLike, writing
+
+DEFAULT_CLASS_COUNT = 200
+DEFAULT_MAX_NGRAMS = 20_000_000
+
+
+class ModelTypes(ModelBase):
+    def classes(self, out: PathLike, *, class_count: int = DEFAULT_CLASS_COUNT) -> None:
+        """Cluster the words by the counts of their bigrams, and write a classes file."""
+        from alm.api.outputs import check_output
+        from alm.formats.word_classes import write_classes
+        from alm.model.types.exchange import check_class_count, induce_classes
+
+        check_class_count(class_count)
+        check_output(out, "classes", self._paths())
+        with writing(out) as stream:
+            with self.snapshot() as source:
+                counts = source.counts_up_to(2) if source.order > 1 else None
+            if counts is None:
+                raise DataError("classes are made from counts of bigrams; give a trained store")
+            write_classes(induce_classes(counts, class_count), stream)
+
+    def expand(
+        self,
+        out: PathLike,
+        *,
+        order: int | None = None,
+        max_ngrams: int = DEFAULT_MAX_NGRAMS,
+        format: str | None = None,
+    ) -> None:
+        """Write a model that was opened with `word_classes` as a back-off model of words."""
+        from alm.api.outputs import output_format, write_model
+        from alm.model.interface import SourceModel
+        from alm.model.types.classes import ClassModel
+        from alm.model.types.expansion import expand
+        from alm.ngrams.trie import check_order
+
+        format = output_format(out, format, self._paths())
+        with self.language_model() as model:
+            if not isinstance(model, ClassModel) or not isinstance(model.base, SourceModel):
+                raise UsageError(
+                    "only a model with --word-classes and nothing else can be expanded"
+                )
+            order = model.base.order if order is None else order
+            check_order(order)
+            expanded = expand(model, model.base.source.whole(), order, max_ngrams)
+        write_model(expanded, out, format)
+
+    def skips(self, out: PathLike, text: Text, **options: Any) -> None:
+        """Fit each word's skip probability to held-out text, and write a file of them."""
+        from alm.api.outputs import check_output
+        from alm.formats.skips import write_skips
+        from alm.model.types.skip import fit_skips
+
+        check_output(out, "skips", self._paths())
+        with writing(out) as stream, self.language_model() as model:
+            blocks = (tokens for _, tokens in self._encoded(text, options))
+            write_skips(fit_skips(model, blocks), stream)
+
+    def weights(self, text: Text, **options: Any) -> dict[str, Any]:
+        """The `weights` and `cache_weight` under which held-out text is likeliest, as options."""
+        from alm.model.types.fitting import fit_mixture
+
+        recipe = self._recipe
+        if not recipe or not (recipe.others or recipe.cache):
+            raise UsageError("there is no weight to fit without a --cache or a model to --mix-with")
+        with ExitStack() as stack:
+            models = recipe.components(self._plain_model(stack), stack)
+            weights, cache_weight = fit_mixture(models, recipe.cache, self._encoded(text, options))
+        fitted = {"weights": weights.tolist()} if recipe.others else {}
+        return {**fitted, "cache_weight": cache_weight} if recipe.cache else fitted
+
+    def _paths(self) -> list[PathLike]:
+        return [self.path] if self.path else []

@@ -1,0 +1,38 @@
+"""Fitting the weights of a mixture and of its cache together."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from alm.model.interface import LanguageModel, Reader
+from alm.model.types.cache import CacheModel
+from alm.model.types.logs import logs_of
+from alm.model.types.mixture import Mixture
+from alm.model.weights import fit_weights
+from alm.runtime.arrays import Floats
+from alm.text.corpus import Block
+from alm.text.tokens import BOS_FORM, Tokens
+
+# Some weight must stay with the models, or a word outside the cache would be impossible.
+_MOST_CACHE = 0.99
+
+
+def fit_mixture(
+    models: Sequence[LanguageModel], size: int, text: Iterable[tuple[Block, Tokens]]
+) -> tuple[Floats, float]:
+    """The models' weights, and that of a cache of this size, which is one more component."""
+    mixture = Mixture(models, np.ones(len(models)))
+    cache = CacheModel(mixture, size, 0)
+    reader, columns = Reader(cache), [np.zeros((len(models) + bool(size), 0))]
+    for block, tokens in text:
+        seen = reader.advance(tokens, block.documents)
+        logprobs, _, unknown = mixture.score_apart(tokens, *seen)
+        if size:
+            # A token that meets an empty cache says nothing of its weight.
+            shares = cache.shares(tokens, unknown, *seen)
+            columns.append(np.vstack([logprobs, logs_of(np.maximum(shares, 0))])[:, shares >= 0])
+        else:
+            columns.append(logprobs[:, tokens.ids != BOS_FORM])
+    weights = fit_weights(np.hstack(columns))
+    own = weights[: len(models)]
+    return own / own.sum(), min(float(weights[len(models) :].sum()), _MOST_CACHE)
