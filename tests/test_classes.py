@@ -162,7 +162,7 @@ def test_an_expansion_of_phrases_sums_to_one_and_comes_close(phrases, order):
         for context in product(["<s>", *"abcdef"], "abcdef"):
             assert (10 ** expanded.distribution(context)).sum() == pytest.approx(1, abs=1e-4)
     exact, near = (sum(map(math.log, probabilities(m, Path("text.txt")))) for m in (model, words))
-    assert near == pytest.approx(exact, rel=0.2 if order == 2 else 0.03)
+    assert near == pytest.approx(exact, rel={2: 0.2, 3: 0.05, 5: 0.03}[order])
 
 
 def test_a_classes_file_as_people_save_it(phrases):

@@ -4,8 +4,8 @@ With f(x) = x log x, and N the counts of pairs of classes, the log likelihood is
 
     sum of f(N[c, d]) - sum of f(N[c, any]) - sum of f(N[any, d]).
 
-Each word in turn, commonest first, is taken out of its class and put where that gains most. The
-markers keep classes of their own.
+All words start in one class. Each in turn, commonest first, is taken out of its class and put
+where that gains most. The markers keep classes of their own.
 """
 
 import math
@@ -16,7 +16,7 @@ from alm.model.types.members import WordClasses
 from alm.ngrams.counts import Counts
 from alm.runtime.arrays import Array, Ints, offsets_of
 from alm.runtime.errors import DataError, UsageError
-from alm.runtime.kernels import inline, kernel_over
+from alm.runtime.kernels import inline, kernel
 from alm.runtime.report import progress
 from alm.runtime.threads import blocks
 from alm.text.tokens import MARKERS
@@ -25,6 +25,7 @@ MAX_CLASSES = 2000
 MAX_PASSES = 30
 # In nats a token: a pass that gains less, 0.1% of the perplexity, is the last.
 _TOLERANCE = 1e-3
+_TIE = 1e-6
 _TABLE = 1 << 20
 _STEP = 1 << 12
 
@@ -45,7 +46,7 @@ def induce_classes(counts: Counts, count: int) -> WordClasses:
         raise DataError(f"there are only {len(words):,} words to put in {count:,} classes")
     classes = np.full(len(vocabulary), count + len(markers) - 1, np.int32)
     classes[markers] = count + np.arange(len(markers))
-    classes[words] = np.minimum(np.arange(len(words)), count - 1)
+    classes[words] = 0
     _Exchange(counts, classes, count).run(words)
 
     totals = np.bincount(classes[words], sizes[words], count)
@@ -117,7 +118,7 @@ def _add(pairs: Array, logs: Array, steps: Array, table: Array, at: int, amount:
     steps[at] = _f(table, pairs[at] + 1) - logs[at]
 
 
-@kernel_over(6)
+@kernel
 def _exchange(
     words: Array,
     classes: Array,
@@ -183,9 +184,9 @@ def _exchange(
                     cells, known = pairs[span], logs[span]
                     for c in range(count):
                         gains[c] += _f(table, cells[c] + amount) - known[c]
-            best = gains[own] + 1e-6
+            best = gains[own]
             for c in range(count):
-                if gains[c] > best:
+                if gains[c] > best + _TIE:
                     own, best = c, gains[c]
 
         gained += gains[own] - gains[old]

@@ -107,7 +107,7 @@ class Arcs:
 
     def _parts(self, classes: WordClasses) -> Iterator[tuple[Ints, Ints, Ints, Floats, Ints]]:
         """Columns of source, word, class, weight and target."""
-        # Of each member: the node that its words so far lead to, and that node's share of the class.
+        # Of each member: the node that its words so far lead to, and its share of the class.
         nodes, masses = np.full(len(classes.classes), BETWEEN), np.ones(len(classes.classes))
         free = self.anywhere + 1
         for column, (members, places) in enumerate(classes.columns()):

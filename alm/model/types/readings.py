@@ -18,6 +18,7 @@ from alm.text.tokens import BOS_FORM, MARKERS, UNK_FORM
 
 MAX_STATES = 1 << 21
 """Alive at one word. A batch with more is split; one sequence with more is refused."""
+_MOST_SEQUENCES = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +87,7 @@ class Forward:
 
     def score(self, ids: Ints, starts: Ints, sizes: Ints) -> Floats:
         """The log probability of each token of the sequences `ids[start : start + size]`."""
-        if len(starts) <= MAX_STATES >> 4:
+        if len(starts) <= _MOST_SEQUENCES:
             try:
                 return logs_of(self._run(ids, starts, sizes)[0])
             except _CrowdedError:
