@@ -1,7 +1,6 @@
 """Training a model of class n-grams."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,9 @@ from alm.ngrams.trie import check_order
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import PathLike
 from alm.runtime.report import progress
+from alm.smoothing.choice import choose
+from alm.smoothing.estimate import estimate
+from alm.smoothing.evidence import Evidence
 from alm.text.corpus import Reading, Source, as_paths, find_sources, total_size
 from alm.text.settings import TextSettings
 
@@ -29,6 +31,7 @@ def classlm(
     word_classes: PathLike,
     text: str | None = None,
     order: int | None = None,
+    smoothing: str | None = None,
     format: str | None = None,
     **options: Any,
 ) -> Model:
@@ -40,12 +43,14 @@ def classlm(
     format = output_format(out, format, [*paths, word_classes])
     if order is not None:
         check_order(order)
+    method = choose(smoothing=smoothing)
     classes = read_classes(word_classes)
     if len(paths) == 1 and text is None and Path(paths[0]).is_file() and form_of(paths[0]):
         with open(paths[0]).snapshot() as source:
             if (order or 0) > source.order:
                 raise DataError(f"{os.fspath(paths[0])} has order {source.order}; give the text")
             settings = source.settings.for_adding(**options) if options else source.settings
+            method = choose(source.smoothing, smoothing=smoothing)
             words = source.counts_up_to(order or source.order)
         if words is None:
             raise DataError(f"{os.fspath(paths[0])} holds no counts; give a store or the text")
@@ -62,6 +67,8 @@ def classlm(
                 for block in each.blocks(each.content(advance), paragraphs=settings.paragraphs)
             )
             counts, spellings = count_text(blocks, classes, settings, order or DEFAULT_ORDER)
-    model = replace(BackoffModel.estimate(counts, settings), spellings=spellings)
+    # Short n-grams of classes are all frequent, so discounts that fall back call for no notice.
+    arrays = estimate(Evidence.of(counts, method), method)
+    model = BackoffModel(counts.vocabulary, *arrays, spellings, settings)
     write_model(model, out, format)
     return Model(model, settings, recipe=Recipe(word_classes=classes))

@@ -50,13 +50,28 @@ def classlm(
     order: Annotated[
         int | None, Option(help="The longest n-grams.", show_default="3, or the store's")
     ] = None,
+    smoothing: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="A method of `alm smooth`.",
+            show_default="mkneserney, or the store's",
+        ),
+    ] = None,
     format: FormatOption = None,
     **options: Any,
 ) -> None:
     """Train a model of class n-grams, from a store's counts or from text."""
     inputs = paths_or_input(inputs) if text is None else inputs or []
     alm.classlm(
-        out, inputs, word_classes=word_classes, text=text, order=order, format=format, **options
+        out,
+        inputs,
+        word_classes=word_classes,
+        text=text,
+        order=order,
+        smoothing=smoothing,
+        format=format,
+        **options,
     )
 
 

@@ -98,7 +98,7 @@ class _Exchange:
     def _move(self, words: Ints) -> float:
         graph = self.first, self.neighbours, self.weights
         sums = self.pairs, self.logs, self.steps, self.totals
-        scratch = (np.zeros(len(self.totals), np.int64) for _ in range(2))
+        scratch = np.zeros_like(self.totals), np.zeros_like(self.totals)
         return _exchange(
             words, self.classes, *graph, *sums, self.table, *scratch, np.zeros(self.count)
         )

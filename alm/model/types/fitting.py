@@ -23,7 +23,8 @@ def fit_mixture(
     """The models' weights, and that of a cache of this size, which is one more component."""
     mixture = Mixture(models, np.ones(len(models)))
     cache = CacheModel(mixture, size, 0)
-    reader, columns = Reader(cache), [np.zeros((len(models) + bool(size), 0))]
+    reader = Reader(cache)
+    columns: list[Floats] = [np.zeros((len(models) + bool(size), 0))]
     for block, tokens in text:
         seen = reader.advance(tokens, block.documents)
         logprobs, _, unknown = mixture.score_apart(tokens, *seen)

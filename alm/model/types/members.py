@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 
 from alm.ngrams.vocabulary import Vocabulary, fold
-from alm.runtime.arrays import Bools, Floats, Ints, offsets_of
+from alm.runtime.arrays import Array, Bools, Floats, Ints, offsets_of
 
 BETWEEN = 0
 """The node at which one member has ended and the next has not begun."""
@@ -105,7 +105,7 @@ class Arcs:
     def _keys(self, nodes: Ints, words: Ints) -> Ints:
         return nodes.astype(np.int64) * len(self.vocabulary) + words
 
-    def _parts(self, classes: WordClasses) -> Iterator[tuple[Ints, Ints, Ints, Floats, Ints]]:
+    def _parts(self, classes: WordClasses) -> Iterator[tuple[Array, ...]]:
         """Columns of source, word, class, weight and target."""
         # Of each member: the node that its words so far lead to, and its share of the class.
         nodes, masses = np.full(len(classes.classes), BETWEEN), np.ones(len(classes.classes))
