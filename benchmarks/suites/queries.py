@@ -1,0 +1,89 @@
+"""Prediction, generation, look-ups, and the detailed outputs of `ppl`."""
+
+import random
+import statistics
+import time
+
+from benchmarks.harness import Row, Timing
+
+CONTEXTS = 1000
+
+
+def run(bench):
+    arpa, store, corpus = bench.arpa(), bench.store(), bench.tokens("en")
+    container = bench.made("queries.alm", f"alm export {arpa} queries.alm")
+    binary = bench.made("queries.binary", f"build_binary {arpa} queries.binary")
+    _predict(bench, container, store, binary)
+
+    text = bench.made("queries.tok", f"head -n 300000 {corpus} > queries.tok")
+    for work, command, options, verbosity in (
+        ("ppl --per-sentence", "ppl", "--per-sentence", "sentence"),
+        ("ppl --per-word", "ppl", "--per-word", "word"),
+        ("ppl --per-line --json", "ppl", "--per-line --json", "sentence"),
+        ("ppl as a filter", "ppl", "--max-ppl 30", "sentence"),
+        ("check", "check", "", "word"),
+        ("counts", "counts", "", "word"),
+        ("find", "find", "", "word"),
+    ):
+        ours = f"alm {command} {container} {text} {options}"
+        theirs = f"query -v {verbosity} {binary} < {text}"
+        bench.compare(f"{work}, 300,000 lines", ours, f"query -v {verbosity}", theirs)
+
+    for work, command in (
+        ("predict once from the store", f"alm predict {store} --text 'he went to the'"),
+        ("generate one sentence from the store", f"alm generate {store} --seed 1"),
+        ("generate 5,000 sentences from a container", f"alm generate {container} -n 5000 --seed 1"),
+    ):
+        if bench.wants(work):
+            bench.shell(command)
+            bench.add(Row(work, bench.time(command)))
+
+
+def _predict(bench, container, store, binary):
+    """Seconds a call, in this process, after contexts from random places of the test set."""
+    work = "predict, top 10, {} open"
+    if not any(bench.wants(work.format(form)) for form in ("container", "store")):
+        return
+    import kenlm
+
+    import alm
+
+    lines = (bench.folder / bench.tokens("en-test")).read_text(encoding="utf-8").splitlines()
+    pick = random.Random(1)
+    sentences = [line.split() for line in pick.sample([x for x in lines if x], 2 * CONTEXTS)]
+    contexts = [" ".join(words[: pick.randrange(len(words))]) for words in sentences]
+    model, peer = alm.open(bench.folder / container), kenlm.Model(str(bench.folder / binary))
+    with model.language_model() as opened:
+        vocabulary = list(opened.vocabulary().words)
+
+    def with_kenlm(context):
+        """The scores alone; ranking them would take longer still."""
+        state, after, score = kenlm.State(), kenlm.State(), peer.BaseScore
+        peer.BeginSentenceWrite(state)
+        for word in context.split():
+            score(state, word, after)
+            state, after = after, state
+        return [score(state, word, after) for word in vocabulary]
+
+    def each(predict, count):
+        """Every run warms up on other contexts than those that it is timed on."""
+        for context in contexts[-count:]:
+            predict(context)
+        start = time.perf_counter()
+        for context in contexts[:count]:
+            predict(context)
+        return (time.perf_counter() - start) / count
+
+    def median(measure):
+        return Timing(statistics.median(measure() for _ in range(bench.runs)))
+
+    def from_store():
+        with alm.open(bench.folder / store).predictor() as predictor:
+            return each(predictor.predict, CONTEXTS // 10)
+
+    theirs, name = median(lambda: each(with_kenlm, 10)), "kenlm over the vocabulary"
+    if bench.wants(work.format("container")):
+        ours = median(lambda: each(alm.open(bench.folder / container).predict, CONTEXTS))
+        bench.add(Row(work.format("container"), ours, name, theirs, "100x"))
+    if bench.wants(work.format("store")):
+        bench.add(Row(work.format("store"), median(from_store), name, theirs))
