@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -73,6 +74,26 @@ def test_the_top_k_is_that_of_the_whole_vocabulary(zipf, name, monkeypatch):
         assert logprobs == pytest.approx(sorted(scores.values())[::-1][:k], abs=1e-5)
         assert logprobs == pytest.approx([scores[one.word] for one in found], abs=1e-5)
         assert len({one.word for one in found}) == len(found)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"smoothing": "goodturing"},
+        {"smoothing": "wittenbell"},
+        {"smoothing": "kneserney", "backoff": True, "srilm_unk": True},
+        {"smoothing": "mle"},
+        {"tune": "go w5 w90\ngo w60 w3"},
+    ],
+)
+def test_a_store_predicts_exactly_under_any_smoothing(zipf, tmp_path, options):
+    model = alm.open(shutil.copy(zipf[0] / "lm.db", tmp_path))
+    model.smooth(**options)
+    with model.snapshot() as source:
+        expected = source.whole().followers.top(["go", "w1"], 3)
+    found = model.predict("go w1", 3)
+    assert [one.word for one in found] == [one.word for one in expected]
+    assert [one.logprob for one in found] == pytest.approx([one.logprob for one in expected])
 
 
 def test_a_listed_word_does_not_back_off(cli):

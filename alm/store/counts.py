@@ -93,6 +93,7 @@ class CountStore(StoreSource):
             wanted = ["count", *["preceders"] * self.smoothing.adjusts_counts]
             wanted += ["documents"] * bool(self.smoothing.tuned)
             trie, columns, nodes = with_followers(self.connection, part, wanted)
+            self.note_scan(len(trie))
             evidence = self._evidence(trie, int(nodes[part.vocabulary.bos + 1]) - 1, columns)
             _, logprobs, backoffs = estimate(evidence, self.smoothing)
             logprobs, backoffs = logprobs[nodes], backoffs[nodes[: part.trie.contexts]]

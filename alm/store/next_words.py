@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,10 +18,10 @@ from alm.model.followers import (
 from alm.model.interface import indexed
 from alm.ngrams.statistics import MAX_TALLIED
 from alm.ngrams.vocabulary import MAX_WORDS, WORD_BITS
+from alm.smoothing.estimate import follower_sums_suffice
+from alm.store.counts import CountStore
+from alm.store.source import StoreSource
 from alm.text.tokens import BOS, EOS_FORM, MARKERS, Tokens
-
-if TYPE_CHECKING:
-    from alm.store.source import StoreSource
 
 _CACHED = 1 << 14
 
@@ -37,17 +37,24 @@ class _Head(NamedTuple):
 class StoreFollowers(Followers):
     """For one snapshot. Once the store has been read whole, that is what answers."""
 
-    def __init__(self, source: "StoreSource") -> None:
+    def __init__(self, source: StoreSource) -> None:
         self.order = source.order
         self._source, self._execute = source, source.connection.execute
+        smoothing = source.smoothing if isinstance(source, CountStore) else None
+        # Tuning and SRILM's <unk> can make a rarer word the likelier, so counts bound nothing.
+        self._bounded = not (smoothing and (smoothing.tuned or smoothing.srilm_unk))
+        # Other smoothings read the followers of every word in a part: for a level, most rows.
+        self._local = not smoothing or follower_sums_suffice(smoothing)
         self._heads: dict[tuple[Context, str, int], _Head] = {}
 
     def knows(self, word: str) -> bool:
+        if self._source.loaded:
+            return self._source.loaded.followers.knows(word)
         return self._execute("SELECT 1 FROM words WHERE word = ?", [word]).fetchone() is not None
 
     def level(self, context: Context) -> Level | None:
-        if self._source.loaded:
-            return self._source.loaded.followers.level(context)
+        if self._source.loaded or not self._local:
+            return self._source.whole().followers.level(context)
         if (node := self._node(context)) is None:
             return None
         return self._part(context, self._all(context, node, "")).level(context)
@@ -55,10 +62,10 @@ class StoreFollowers(Followers):
     def top(self, context: Sequence[str], k: int, prefix: str = "") -> list[Follower]:
         """Scores the heads of the context's suffixes, and longer heads until no other can win.
 
-        Whatever the smoothing, a word outside a head has p(w|h) <= p(last|h) + bow(h) p(w|h').
+        Interpolated or not, a word outside a head has p(w|h) <= p(last|h) + bow(h) p(w|h').
         """
-        if self._source.loaded:
-            return self._source.loaded.followers.top(context, k, prefix)
+        if self._source.loaded or not self._bounded:
+            return self._source.whole().followers.top(context, k, prefix)
         suffixes, size = self.suffixes(context), 1 << (4 * k + 16).bit_length()
         while True:
             heads = [self._head(suffix, prefix, size) for suffix in suffixes]

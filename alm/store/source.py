@@ -69,6 +69,10 @@ class StoreSource(ModelSource):
             return self.whole()
         return self._read_part(tokens)
 
+    def note_scan(self, rows: int) -> None:
+        """Count rows that a part scanned towards the point where all is cheaper."""
+        self._tokens_seen += rows // _LOOK_UP_COST
+
     @property
     def loaded(self) -> BackoffModel | None:
         """The whole model, if it has been read."""
