@@ -1,4 +1,5 @@
 import math
+import tempfile
 from pathlib import Path
 
 import plain
@@ -11,6 +12,7 @@ import alm
 from alm.runtime import threads
 
 TEXT = "the cat sat\nthe cat ran\nthe dog sat\na dog ran\nthe cat sat down\nthe cat sat\n"
+SMOOTHINGS = ["kneserney", "wittenbell", "goodturing", "cdiscount", "ndiscount", "addsmooth"]
 
 
 @pytest.fixture
@@ -68,6 +70,71 @@ def test_sweep_drops_weak_contexts_and_what_starts_with_them(model):
     weak = {g for g, (p, b) in model.items() if 1 < len(g) < order and (p < b or not after[g])}
     own = {g for g in model if not any(g[:n] in weak for n in range(len(g) + 1))}
     assert_only_these_keep_their_own(twin.listed(twin.opened(model).sweep().model), model, own)
+
+
+@given(twin.models(), st.sets(st.sampled_from(["a", "B", "cat", "ёж"])))
+def test_dropped_words_become_unknown(model, listed):
+    kept = {"<s>", "</s>", "<unk>", *map(str.lower, listed), max(twin.words(model))}
+    result = twin.listed(twin.opened(model).prune(vocab=[*listed, max(twin.words(model))]).model)
+    twin.assert_sound(result)
+    assert result.keys() == {ngram for ngram in model if kept.issuperset(ngram)}
+    unknown = [word for word in twin.words(model) if word not in kept - {"<unk>"}]
+    mass = sum(twin.probability(model, (), word) for word in unknown)
+    assert twin.probability(result, (), "<unk>") == pytest.approx(mass, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--min-word-count 4", "cat sat the"),
+        ("--min-documents 2", "dog ran"),
+        # Of 22 words, `dog` and `ran` are 3, in two documents: 1 + ln(6 / 22) = -0.30.
+        ("--min-wltf -0.4", "dog ran"),
+        ("--min-wltf -0.5 --top-words 1", "the"),
+    ],
+)
+def test_a_store_chooses_words_by_their_counts(cli, store, options, words):
+    Path("more.txt").write_text("dog ran off\n")
+    cli("train", "lm.db", "more.txt")
+    cli("prune", "lm.db", "out.arpa", *options.split())
+    assert set(twin.words(read("out.arpa"))) == {"<s>", "</s>", "<unk>", *words.split()}
+    twin.assert_sound(read("out.arpa"))
+
+
+def test_without_counts_the_top_words_are_the_likeliest():
+    shares = {"</s>": 0.4, "a": 0.1, "x": 0.3, "y": 0.15, "<unk>": 0.05}
+    model = {("<s>",): (-99, 0)} | {(word,): (math.log10(p), 0) for word, p in shares.items()}
+    result = twin.listed(twin.opened(model).prune(top_words=2).model)
+    assert set(twin.words(result)) == {"<s>", "</s>", "<unk>", "x", "y"}
+
+
+@given(
+    plain.documents, st.integers(1, 4), st.sampled_from(SMOOTHINGS), st.sampled_from(["1", "1,2"])
+)
+def test_every_smoothing_stays_sound(text, order, smoothing, cut_off):
+    with tempfile.TemporaryDirectory() as folder:
+        store = alm.train(Path(folder, "lm.db"), text=text, order=max(order, 2), pretokenized=True)
+        store.export(Path(folder, "lm.arpa"), smoothing=smoothing, min_count=cut_off, order=order)
+        model = alm.open(Path(folder, "lm.arpa"))
+        for outcome in (
+            model.prune(threshold=0.01, lowprobs=True),
+            model.sweep(),
+            alm.mix(None, [model, store], bayes=1),
+            alm.mix(None, [model, store], log_linear=True),
+        ):
+            twin.assert_sound(twin.listed(outcome.model))
+
+
+def test_an_encrypted_container_stays_so(store):
+    alm.open("lm.db").export("lm.alm", password="secret", license="MIT")
+    model = alm.open("lm.alm", password="secret")
+    model.prune(to_size=20).model.sweep("small.alm", quantize=8)
+    alm.mix("both.alm", ["lm.arpa", model])
+    for name in ("small.alm", "both.alm"):
+        with pytest.raises(alm.DataError, match="encrypted"):
+            alm.open(name)
+    facts = alm.open("small.alm", password="secret").info()
+    assert (facts["license"], facts["quantized"]) == ("MIT", 8)
 
 
 def test_an_interpolated_model_has_no_low_probabilities():
@@ -133,6 +200,8 @@ def test_an_opened_model_stays_as_it_was(store):
         ("out.arpa --lowprobs --from-order 4", 2, "above the model's order"),
         ("out.arpa --lowprobs --eval none.txt", 1, "no such file"),
         ("out.arpa --lowprobs --eval -", 1, "empty"),
+        ("out.arpa --min-word-count 2", 1, "needs counts"),
+        ("out.arpa --lowprobs --compress", 2, "only a container"),
         ("lm.arpa --lowprobs", 1, "is an input too"),
         ("lm.db --lowprobs", 1, "is a store"),
     ],

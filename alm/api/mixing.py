@@ -11,7 +11,7 @@ import numpy as np
 
 from alm.api.base import Text, sources_of
 from alm.api.model import Model, open
-from alm.api.outcome import Destination, Outcome, opened
+from alm.api.outcome import Destination, Outcome, container_of
 from alm.model.log_linear import check_exponents, fit_exponents, mix_log_linear
 from alm.model.mix import mix_linear
 from alm.model.union import Union
@@ -35,13 +35,12 @@ def mix(
     bayes: int = 0,
     bayes_scale: float | None = None,
     log_linear: bool = False,
-    format: str | None = None,
     **options: Any,
 ) -> Outcome:
     """Mix models of any form, order and vocabulary. With `out` None, nothing is written.
 
     The weights are given, fitted to the text `tune`, or else equal. `options` say how to read and
-    tokenize that text; the result has the first model's text settings.
+    tokenize that text, and how to write the result, which has the first model's text settings.
     """
     given = [models] if isinstance(models, str | os.PathLike | Model) else list(models)
     _check(len(given), weights, tune, bayes, bayes_scale, log_linear)
@@ -50,12 +49,13 @@ def mix(
     reading = Reading.take(options)
     texts = [] if tune is None else sources_of(tune, reading)
     paths = [model.path if isinstance(model, Model) else model for model in given]
-    destination = Destination(out, format, [*paths, *(text.path for text in texts)])
+    destination = Destination(out, options, [*paths, *(text.path for text in texts)])
 
     members = [model if isinstance(model, Model) else open(model) for model in given]
     # A model of weight 0 would bring words that have no probability.
     members = list(compress(members, shares != 0))
-    union = Union([member._whole() for member in members])
+    sources, wholes = zip(*(member._whole() for member in members), strict=True)
+    union = Union(wholes)
     if len(modes := {member.settings.mode for member in members}) > 1:
         kinds = " and ".join(sorted(modes))
         notice(f"the models are of {kinds} text; the mixture tokenizes as the first does")
@@ -67,9 +67,13 @@ def mix(
     else:
         scale = 1 if bayes_scale is None else bayes_scale
         model = mix_linear(union, shares[shares != 0], bayes, scale)
-    destination.receive(model)
+    locked = (old for old in map(container_of, sources) if old and old.password)
     settings = replace(settings, keep_case=model.settings.keep_case)
-    return Outcome(opened(model, settings), model.trie.sizes, weights=shares.tolist())
+    return Outcome(
+        destination.receive(model, next(locked, None), settings),
+        model.trie.sizes,
+        weights=shares.tolist(),
+    )
 
 
 def _check(

@@ -1,9 +1,10 @@
 """The methods that make a new model from an old one, which stays as it is.
 
-Each writes to `out`, in the form that its extension or `format` names, unless `out` is None.
+Each writes to `out`, unless that is None, in the form that its extension or the option `format`
+names. Each takes the options of a container, as `export` does.
 """
 
-import os
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from alm.api.outcome import Destination, Outcome
     from alm.formats.edit_lists import EditList
     from alm.model.backoff import BackoffModel
+    from alm.model.source import ModelSource
 
 
 class Reshaping(ModelBase):
@@ -29,54 +31,67 @@ class Reshaping(ModelBase):
         from_order: int = 2,
         lowprobs: bool = False,
         eval: Text | None = None,
-        format: str | None = None,
         **options: Any,
     ) -> "Outcome":
         """Drop words, then n-grams by relative entropy, then those that backing off would beat.
 
-        `options` choose the words, as for `export`, or say how to read the text `eval`.
+        Words are chosen by `vocab`, `top_words`, `min_word_count`, `min_documents` and
+        `min_wltf`. Reading and text options are for the text `eval`.
         """
-        from alm.api.outcome import opened
+        from alm.api.model import Model
+        from alm.api.outcome import Destination
         from alm.model import prune
+        from alm.model.limits import Limits
+        from alm.model.word_choice import WORD_OPTIONS, choose_words
 
         _check_pruning(threshold, to_size, from_order)
-        if threshold is None and to_size is None and not lowprobs:
-            raise UsageError("say what to prune: --threshold, --to-size, --lowprobs, or by word")
-        texts = [] if eval is None else _rereadable(sources_of(eval, Reading.take(options)))
+        reading, words = Reading.take(options), {n: options.pop(n, None) for n in WORD_OPTIONS}
+        texts = [] if eval is None else _rereadable(sources_of(eval, reading))
+        inputs = [self.path, words["vocab"], *(text.path for text in texts)]
+        destination, limits = Destination(out, options, inputs), Limits.take(words)
         settings = self.settings.for_query(**options) if options else self.settings
-        destination = self._destination(out, format, *(text.path for text in texts))
-        model = old = self._whole()
-        if from_order > max(old.order, 2):
-            raise UsageError(f"--from-order {from_order} is above the model's order, {old.order}")
-        before = None if eval is None else opened(old, settings).ppl(texts)
+        if threshold is None and to_size is None and not lowprobs and limits == Limits():
+            raise UsageError(
+                "say what to prune: --threshold, --to-size, --lowprobs, or words, as with --vocab"
+            )
+        with self._ngrams() as source:
+            if from_order > max(source.order, 2):
+                raise UsageError(f"--from-order is above the model's order, {source.order}")
+            old, keep = (
+                (source.whole(), None) if limits == Limits() else choose_words(source, limits)
+            )
+        before = None if eval is None else Model(old, settings).ppl(texts)
         if before and not before.sentences:
             raise DataError("the text to evaluate on is empty")
+        model = old if keep is None else prune.prune_words(old, keep)
         if threshold is not None:
             model = prune.prune_by_threshold(model, threshold, from_order)
         if to_size is not None:
             model = prune.prune_to_size(model, to_size, from_order)
         if lowprobs:
             model = prune.prune_low_probabilities(model, from_order)
-        after = None if eval is None else opened(model, settings).ppl(texts)
-        return self._deliver(destination, old, model, eval_before=before, eval=after)
+        after = None if eval is None else Model(model, settings).ppl(texts)
+        return self._deliver(destination, source, old, model, eval_before=before, eval=after)
 
-    def sweep(self, out: PathLike | None = None, *, format: str | None = None) -> "Outcome":
+    def sweep(self, out: PathLike | None = None, **options: Any) -> "Outcome":
         """Drop the weak contexts of two or more words, with the n-grams that start with them."""
         from alm.model.prune import sweep
 
-        destination, old = self._destination(out, format), self._whole()
+        destination = self._destination(out, options)
+        source, old = self._whole()
         if old.order < 3:
             notice(f"a model of order {old.order} has no contexts to sweep")
-        return self._deliver(destination, old, sweep(old))
+        return self._deliver(destination, source, old, sweep(old))
 
-    def repair(self, out: PathLike | None = None, *, format: str | None = None) -> "Outcome":
+    def repair(self, out: PathLike | None = None, **options: Any) -> "Outcome":
         """Make every context sum to 1. `alm.repair` also takes a file that `open` refuses."""
         from alm.model.repair import Change, repair
 
-        destination, old = self._destination(out, format), self._whole()
+        destination = self._destination(out, options)
+        source, old = self._whole()
         read = [Change(f.kind, f.count, f.message) for f in getattr(old, "flaws", ())]
         model, changes = repair(old, strays=any(change.kind == "word" for change in read))
-        return self._deliver(destination, old, model, changes=read + changes)
+        return self._deliver(destination, source, old, model, changes=read + changes)
 
     def edit(
         self,
@@ -87,7 +102,7 @@ class Reshaping(ModelBase):
         remove: "EditList | None" = None,
         replace: "EditList | None" = None,
         encoding: str = "utf-8",
-        format: str | None = None,
+        **options: Any,
     ) -> "Outcome":
         """Remove, replace, add and change listed n-grams, in that order.
 
@@ -100,49 +115,60 @@ class Reshaping(ModelBase):
         lists = {kind: listed for kind, listed in given.items() if listed is not None}
         if not lists:
             raise UsageError("give a list of edits: --add, --change, --remove or --replace")
-        files = [listed for listed in lists.values() if isinstance(listed, str | os.PathLike)]
-        destination, encoding = self._destination(out, format, *files), Reading(encoding).encoding
-        edits = {kind: read_edits(kind, listed, encoding) for kind, listed in lists.items()}
-        editor = Editor(old := self._whole())
+        destination, reading = self._destination(out, options, *lists.values()), Reading(encoding)
+        edits = {kind: read_edits(kind, listed, reading.encoding) for kind, listed in lists.items()}
+        source, old = self._whole()
+        editor = Editor(old)
         for kind, entries in edits.items():
             if entries.ngrams:
                 getattr(editor, kind)(entries)
             else:
                 notice(f"{entries.source} lists nothing to {kind}")
-        return self._deliver(destination, old, editor.finish(), edits=editor.tally)
+        return self._deliver(destination, source, old, editor.finish(), edits=editor.tally)
 
-    def _whole(self) -> "BackoffModel":
+    def _ngrams(self) -> AbstractContextManager["ModelSource"]:
         if self._recipe:
             raise UsageError("a model made at query time has no n-grams; open it without options")
-        with self.snapshot() as source:
-            return source.whole()
+        return self.snapshot()
+
+    def _whole(self) -> tuple["ModelSource", "BackoffModel"]:
+        with self._ngrams() as source:
+            return source, source.whole()
 
     def _destination(
-        self, out: PathLike | None, format: str | None, *inputs: PathLike
+        self, out: PathLike | None, options: dict[str, Any], *inputs: object
     ) -> "Destination":
         from alm.api.outcome import Destination
 
-        return Destination(out, format, [self.path, *inputs])
+        destination = Destination(out, options, [self.path, *inputs])
+        if options:
+            raise UsageError(f"unknown option {min(options)!r}")
+        return destination
 
     def _deliver(
-        self, destination: "Destination", old: "BackoffModel", new: "BackoffModel", **facts: Any
+        self,
+        destination: "Destination",
+        source: "ModelSource",
+        old: "BackoffModel",
+        new: "BackoffModel",
+        **facts: Any,
     ) -> "Outcome":
-        from alm.api.outcome import Outcome, opened
+        from alm.api.outcome import Outcome, container_of
 
-        destination.receive(new)
-        return Outcome(opened(new, self.settings), new.trie.sizes, old.trie.sizes, **facts)
+        model = destination.receive(new, container_of(source), self.settings)
+        return Outcome(model, new.trie.sizes, old.trie.sizes, **facts)
 
 
-def repair(model: PathLike, out: PathLike | None = None, *, format: str | None = None) -> "Outcome":
+def repair(model: PathLike, out: PathLike | None = None, **options: Any) -> "Outcome":
     """As `Model.repair`, for any file that can be mended."""
     from alm.api.model import Model, open
     from alm.api.opening import is_arpa
     from alm.formats.arpa_reader import read_arpa_leniently
 
     if not is_arpa(model):
-        return open(model).repair(out, format=format)
+        return open(model).repair(out, **options)
     source, _ = read_arpa_leniently(model)
-    return Model(source, source.settings, model).repair(out, format=format)
+    return Model(source, source.settings, model).repair(out, **options)
 
 
 def _check_pruning(threshold: float | None, to_size: int | None, from_order: int) -> None:

@@ -1,5 +1,6 @@
 """The commands that make a new model from old ones."""
 
+import inspect
 import sys
 from contextlib import redirect_stdout
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,10 +9,12 @@ from typer import Argument, Option
 
 import alm
 from alm.cli.app import command
-from alm.cli.export import FormatOption, OutArgument
+from alm.cli.container_options import container_options
+from alm.cli.export import FormatOption, OutArgument, limit_options
 from alm.cli.options import JsonOption, ModelArgument, reading_options
 from alm.cli.terminal import print_json, print_line
 from alm.cli.text_options import text_options
+from alm.model.word_choice import WORD_OPTIONS
 from alm.runtime.files import STANDARD_STREAM
 from alm.text.corpus import Reading, Source, find_sources
 
@@ -19,9 +22,19 @@ if TYPE_CHECKING:
     from alm.api.outcome import Outcome
 
 
+def word_options() -> None:
+    """Those of an export's limits that choose words."""
+
+
+_limits = inspect.signature(limit_options).parameters
+word_options.__dict__["__signature__"] = inspect.Signature([_limits[n] for n in WORD_OPTIONS])
+
+
 @command(
+    word_options,
     reading_options,
     text_options,
+    container_options,
     example="alm prune lm.arpa small.arpa --threshold 1e-7 --eval test.txt",
 )
 def prune(
@@ -61,27 +74,37 @@ def prune(
     _report(outcome, out, json)
 
 
-@command(example="alm sweep lm.arpa swept.arpa")
+@command(container_options, example="alm sweep lm.arpa swept.arpa")
 def sweep(
-    model: ModelArgument, out: OutArgument, format: FormatOption = None, json: JsonOption = False
+    model: ModelArgument,
+    out: OutArgument,
+    format: FormatOption = None,
+    json: JsonOption = False,
+    **options: Any,
 ) -> None:
     """Drop weak contexts, with the n-grams that start with them."""
-    _report(alm.open(model).sweep(out, format=format), out, json)
+    _report(alm.open(model).sweep(out, format=format, **options), out, json)
 
 
-@command(example="alm repair broken.arpa sound.arpa")
+@command(container_options, example="alm repair broken.arpa sound.arpa")
 def repair(
-    model: ModelArgument, out: OutArgument, format: FormatOption = None, json: JsonOption = False
+    model: ModelArgument,
+    out: OutArgument,
+    format: FormatOption = None,
+    json: JsonOption = False,
+    **options: Any,
 ) -> None:
     """Mend a model so that it loads everywhere and sums to 1, and say what changed."""
-    _report(alm.repair(model, out, format=format), out, json)
+    _report(alm.repair(model, out, format=format, **options), out, json)
 
 
 def _edit_list(help: str) -> Any:
     return Option(metavar="FILE", help=help)
 
 
-@command(example="alm edit lm.arpa edited.arpa --add phrases.txt --remove banned.txt")
+@command(
+    container_options, example="alm edit lm.arpa edited.arpa --add phrases.txt --remove banned.txt"
+)
 def edit(
     model: ModelArgument,
     out: OutArgument,
@@ -100,14 +123,19 @@ def edit(
     encoding: Annotated[str, Option(help="The encoding of text files.")] = "utf-8",
     format: FormatOption = None,
     json: JsonOption = False,
+    **options: Any,
 ) -> None:
     """Add, change, remove and replace listed n-grams."""
     lists = {"add": add, "change": change, "remove": remove, "replace": replace}
-    _report(alm.open(model).edit(out, **lists, encoding=encoding, format=format), out, json)
+    outcome = alm.open(model).edit(out, **lists, encoding=encoding, format=format, **options)
+    _report(outcome, out, json)
 
 
 @command(
-    reading_options, text_options, example="alm mix both.arpa news.arpa chat.db --tune dev.txt"
+    reading_options,
+    text_options,
+    container_options,
+    example="alm mix both.arpa news.arpa chat.db --tune dev.txt",
 )
 def mix(
     out: OutArgument,

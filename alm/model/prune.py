@@ -136,11 +136,9 @@ def _drop_beaten(model: BackoffModel, own: Bools, from_order: int) -> int:
 
 
 def prune_words(model: BackoffModel, keep: Bools) -> BackoffModel:
-    """With only the markers and the words marked in `keep`, and the n-grams made of them."""
-    vocabulary, gone = model.vocabulary, marks(model.trie, False)
-    words = gone[model.trie.level(1)]
-    np.logical_not(keep, out=words)
-    words[[vocabulary.bos, vocabulary.eos, vocabulary.unk]] = False
+    """With only the marked words, which include the markers, and the n-grams made of them."""
+    gone = marks(model.trie, False)
+    gone[model.trie.level(1)] = ~keep
     return rebalance(without(model, gone))
 
 
