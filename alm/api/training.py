@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from alm.api.changing import change_store
+from alm.api.cluster import Scheduler, counting_on
 from alm.api.model import Model
 from alm.api.opening import form_of
 from alm.api.outputs import check_output
@@ -26,6 +27,7 @@ def train(
     arpa: PathLike | None = None,
     weight: int = 1,
     again: bool = False,
+    scheduler: Scheduler = None,
     **options: Any,
 ) -> Model:
     """Create the store from files, folders or `text`, or add them to it.
@@ -33,30 +35,31 @@ def train(
     With a new `.arpa` name for `store`, only that file is written. `order` is 3 for a new store.
     `options` are the reading and text options, and those of `Model.smooth`. If an input is left
     out because it was edited since it was added, the others go in and SkippedError is raised.
+    With `scheduler`, a Dask scheduler's address or a `Client`, its workers count the text.
     """
     check_weight(weight)
     contents = _contents(corpora, text, reading := Reading.take(options))
     smoothing = SmoothingOptions.take(options, reading)
     if arpa is not None:
         check_output(arpa, "arpa", [content.source.path for content in contents])
-    return change_store(
-        store,
-        lambda intake: intake.add_texts(contents, weight, again),
-        options,
-        order=order,
-        arpa=arpa,
-        smoothing=smoothing,
-    )
+    with counting_on(scheduler, lambda intake: intake.add_texts(contents, weight, again)) as plan:
+        return change_store(store, plan, options, order=order, arpa=arpa, smoothing=smoothing)
 
 
 def forget(
-    store: PathLike, corpora: Corpora = (), *, text: str | None = None, **options: Any
+    store: PathLike,
+    corpora: Corpora = (),
+    *,
+    text: str | None = None,
+    scheduler: Scheduler = None,
+    **options: Any,
 ) -> Model:
     """Subtract sources that the store holds, given with the content that they had."""
     if form_of(store) != "db":
         raise DataError(f"{store} is not a store; the store comes first")
     contents = _contents(corpora, text, Reading.take(options))
-    return change_store(store, lambda intake: intake.forget_texts(contents), options, scrub=True)
+    with counting_on(scheduler, lambda intake: intake.forget_texts(contents)) as plan:
+        return change_store(store, plan, options, scrub=True)
 
 
 def check_weight(weight: int) -> None:

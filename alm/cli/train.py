@@ -24,10 +24,19 @@ AgainOption = Annotated[
 ]
 
 
+def cluster_options(
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Count on the workers of this Dask scheduler.")
+    ] = None,
+) -> None:
+    """For the commands that count text."""
+
+
 @command(
     reading_options,
     text_options,
     smoothing_options,
+    cluster_options,
     example="alm train lm.db books/ --order 3 --arpa lm.arpa",
 )
 def train(
@@ -53,7 +62,7 @@ def train(
         print_json(model.info())
 
 
-@command(reading_options, text_options, example="alm forget lm.db books/draft.txt")
+@command(reading_options, text_options, cluster_options, example="alm forget lm.db books/draft.txt")
 def forget(
     store: StoreArgument,
     corpora: CorpusArguments = None,

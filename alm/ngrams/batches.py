@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import accumulate, pairwise
+from typing import Protocol
 
 import numpy as np
 
@@ -23,12 +24,22 @@ _FEW_TOKENS = 1 << 22
 _FAN_IN = 32
 
 
-class BatchCounter:
+class TextCounter(Protocol):
     """Counts blocks of text, and notes the size of each document on the way."""
+
+    def count(self, blocks: Iterable[Block]) -> Counts: ...
+
+    def document_sizes(self) -> Ints:
+        """A row of (sentences, words) for each document of the last `count`."""
+
+
+class BatchCounter:
+    """The `TextCounter` of one machine."""
 
     def __init__(self, settings: TextSettings, order: int, encoder: Encoder | None = None) -> None:
         self.settings, self.order = settings, order
         self._encoder = encoder or make_encoder(settings)
+        self._has_counted = False
         self._marks: list[Ints] = []
         self._totals = np.zeros(2, np.int64)
 
@@ -38,15 +49,15 @@ class BatchCounter:
         pieces: list[Counts] = []  # of a document that is spread over several batches
         for counts, continues in self._batches(blocks):
             if pieces and not continues:
-                _push(parts, _one_document(pieces))
+                _push(parts, one_document(pieces))
                 pieces = []
             _push(pieces if counts.documents[0] <= 1 else parts, counts)
         if pieces:
-            parts.append(_one_document(pieces))
+            parts.append(one_document(pieces))
+        self._has_counted = True
         return Counts.total(parts)
 
     def document_sizes(self) -> Ints:
-        """A row of (sentences, words) for each document of the last `count`."""
         sizes = np.diff(np.vstack([*self._marks, self._totals]), axis=0)
         sizes[:, 1] -= 2 * sizes[:, 0]
         return sizes
@@ -73,7 +84,9 @@ class BatchCounter:
     ) -> Iterator[tuple[Counts, bool]]:
         """Count apart the end of an earlier document, whole ones, and one that may go on."""
         if fresh and not more:
-            yield self._count(held, starts, self._encoder.forms), False
+            forms = self._encoder.forms
+            forms = compact(forms, held) if self._has_counted else forms
+            yield self._count(held, starts, forms), False
             return
         size = sum(map(len, held))
         first = int(starts[0]) if len(starts) else size
@@ -128,7 +141,8 @@ def _push(parts: list[Counts], counts: Counts) -> None:
         parts[-_FAN_IN:] = [Counts.total(parts[-_FAN_IN:]).spilled()]
 
 
-def _one_document(pieces: list[Counts]) -> Counts:
+def one_document(pieces: list[Counts]) -> Counts:
+    """The sum of counts that all come from one document."""
     if len(pieces) == 1 and pieces[0].documents[0] <= 1:
         return pieces[0]
     whole = Counts.total(pieces)

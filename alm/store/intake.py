@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from alm.ngrams.batches import BatchCounter
+from alm.ngrams.batches import BatchCounter, TextCounter
 from alm.ngrams.counts import Counts
 from alm.runtime.arrays import offsets_of
 from alm.runtime.errors import DataError
@@ -37,7 +37,8 @@ class Intake:
         self.ledger = LedgerView(connection)
         self._parts: list[Counts] = []
         self._weights: list[int] = []
-        self._counter: BatchCounter | None = None
+        self.counter: TextCounter | None = None
+        """Unless one is given, text is counted on this machine."""
 
     def change(self) -> Counts | None:
         """The sum of all that was gathered, which the intake then lets go of."""
@@ -190,7 +191,7 @@ class Intake:
         self, texts: Sequence[tuple[Content, Fingerprint | None]]
     ) -> tuple[Counts, list[list[int]]]:
         """The counts of contents or their starts, and each one's documents, sentences and words."""
-        self._counter = self._counter or BatchCounter(self.settings, self.order)
+        self.counter = self.counter or BatchCounter(self.settings, self.order)
         documents = [0] * len(texts)
 
         def blocks(advance: Advance) -> Iterator[Block]:
@@ -201,8 +202,8 @@ class Intake:
                     yield block
 
         with progress("counting", total_size([content.source for content, _ in texts])) as advance:
-            counts = self._counter.count(blocks(advance))
-        sizes = self._counter.document_sizes()
+            counts = self.counter.count(blocks(advance))
+        sizes = self.counter.document_sizes()
         columns = (sizes[:, 0] > 0, *sizes.T)
         bounds = offsets_of(np.array(documents, np.int64))
         return counts, np.column_stack([np.diff(offsets_of(c)[bounds]) for c in columns]).tolist()
