@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from alm.ngrams.batches import BatchCounter
 from alm.ngrams.counts import Counts
-from alm.ngrams.partitions import partitioned
+from alm.ngrams.partitions import joined, partitioned
 from alm.ngrams.vocabulary import word_id
 from alm.text.corpus import Block
 from alm.text.settings import TextSettings
@@ -34,4 +34,5 @@ def test_each_partition_holds_its_own_words_ngrams_and_all_add_up(texts, order, 
     for i, part in enumerate(parts):
         own = {g: c for g, c in plain.count(texts, order).items() if word_id(g[0]) % number == i}
         assert listed(part)[0] == own | ({} if i else {(): (len(texts), len(texts))})
-    assert listed(Counts.total(parts)) == listed(whole)
+    assert listed(joined(parts)) == listed(Counts.total(parts)) == listed(whole)
+    assert joined(parts).trie.first.tolist() == whole.trie.first.tolist()

@@ -18,6 +18,7 @@ from uuid import uuid4
 import numpy as np
 
 from alm.ngrams.counts import Counts
+from alm.ngrams.partitions import joined
 from alm.ngrams.shards import Job, Parcel, combine, count_shard, cut_shards, drop_counters
 from alm.runtime import memory
 from alm.runtime.arrays import Ints
@@ -65,7 +66,7 @@ class ClusterCounter:
         with suppress(DataError, LostError):  # the counts are safe by now
             cluster.everywhere(drop_counters)
         self._sizes = run.document_sizes()
-        return Counts.total(parts) if parts else Counts.empty(self._order)
+        return joined(parts) if parts else Counts.empty(self._order)
 
     def document_sizes(self) -> Ints:
         return np.vstack([np.zeros((0, 2), np.int64), *self._sizes])

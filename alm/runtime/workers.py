@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, TypeAlias
 
 from alm.runtime.errors import AlmError, DataError, UsageError
 
@@ -23,7 +23,7 @@ RETURN_SECONDS = 60.0
 """How long a cluster that lost all its workers may take to start another."""
 POLL_SECONDS = 0.02
 
-Future = distributed.Future
+Future: TypeAlias = distributed.Future
 
 
 class LostError(Exception):
@@ -94,8 +94,7 @@ class Cluster:
             [future] = self._client.scatter([data], [worker], hash=False, timeout=1)
         except Exception as error:  # which one depends on the moment at which the worker left
             raise LostError(_describe(error)) from error
-        sent: Future = future
-        return sent
+        return future
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future:
         return self.map(function, *([argument] for argument in arguments))[0]

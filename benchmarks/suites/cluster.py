@@ -11,7 +11,7 @@ from functools import cached_property
 
 import alm
 from alm.api.changing import change_store
-from alm.ngrams.counts import Counts
+from alm.ngrams.partitions import joined
 from alm.store.ledger import Entry
 from alm.text.corpus import Source
 from alm.text.fingerprints import Content
@@ -99,7 +99,7 @@ class _Stages:
 
     def joining(self):
         size = len(self._whole.trie) / 1e6
-        return self._time(lambda: Counts.total(self._partitions)), size, "M n-grams"
+        return self._time(lambda: joined(self._partitions)), size, "M n-grams"
 
     def writing(self):
         store = self.dask.folder / "new.db"
@@ -111,8 +111,7 @@ class _Stages:
         old, store = self.dask.folder / "old.db", self.dask.folder / "grown.db"
         cut = len(self._counted) * 2 // 3
         first, rest = (
-            Counts.total(self._combine(shards))
-            for shards in (self._counted[:cut], self._counted[cut:])
+            joined(self._combine(shards)) for shards in (self._counted[:cut], self._counted[cut:])
         )
         self._add(old, first)
         seconds = self._time(lambda: self._add(store, rest), lambda: shutil.copy(old, store))
@@ -136,7 +135,7 @@ class _Stages:
 
     @cached_property
     def _whole(self):
-        return Counts.total(self._partitions)
+        return joined(self._partitions)
 
     def _add(self, store, counts):
         entry = Entry("counts", "text", "", "", 0, None)
