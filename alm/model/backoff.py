@@ -89,8 +89,14 @@ class BackoffModel(ModelSource):
         """
         return self.score_with(words, self.vocabulary.bos, -np.inf)
 
-    def score_with(self, words: Ints, opening: int, floor: float) -> tuple[Floats, Ints]:
-        """Like `score`, with `opening` in the role of `<s>`, and no listed log under `floor`."""
+    def score_with(
+        self, words: Ints, opening: int, floor: float, order: int = 0
+    ) -> tuple[Floats, Ints]:
+        """Like `score`, with `opening` in the role of `<s>`, and no listed log under `floor`.
+
+        With an `order`, longer n-grams are not used.
+        """
+        order = min(order or self.order, self.order)
         logprobs, lengths = np.empty(len(words)), np.empty(len(words), np.int8)
         words, trie = np.ascontiguousarray(words, np.int32), self.trie
         model = trie.words, trie.first, self.logprobs, self.backoffs, self._index_for(len(words))
@@ -98,7 +104,7 @@ class BackoffModel(ModelSource):
         def score_block(start: int, stop: int) -> None:
             scratch = np.empty(7 * (min(stop - start, LANES) + self.order), np.int64)
             outputs = logprobs[start:stop], lengths[start:stop]
-            _score(*outputs, words, start, self.order, opening, floor, *model, scratch)
+            _score(*outputs, words, start, order, opening, floor, *model, scratch)
 
         if len(words) > LANES:
             for_blocks(score_block, blocks(0, len(words)))

@@ -16,12 +16,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alm.model.backoff import BREAK
+from alm.model.backoff import BREAK, BackoffModel
 from alm.model.source import ModelSource
 from alm.ngrams.vocabulary import Vocabulary, fold
 from alm.runtime.arrays import Bools, Floats, Ints
 from alm.text.settings import TextSettings
-from alm.text.tokens import BOS_FORM, EOS_FORM, MARKERS, Tokens
+from alm.text.tokens import BOS_FORM, EOS_FORM, MARKERS, UNK_FORM, Tokens
 
 PAD = BREAK
 """Fills a row of n-grams on the left where its context is short."""
@@ -72,10 +72,15 @@ class LanguageModel(ABC):
     ) -> TokenScores:
         """Score every token. `documents` holds the ascending places at which one starts."""
         used = tokens.compacted()
-        scored, logprobs = used.ids != BOS_FORM, np.zeros(len(used.ids))
-        logprobs[scored] = self.score_ngrams(used.forms, windows(used.ids, self.order)[scored])
+        logprobs = self.score_within(used, self.order)
         unknown = unknown_forms(self, used.forms)[used.ids]
         return TokenScores(logprobs, np.zeros(len(logprobs), np.int8), unknown)
+
+    def score_within(self, tokens: Tokens, order: int) -> Floats:
+        """Each token's log probability after `order - 1` words at most, and with no history."""
+        scored, logprobs = tokens.ids != BOS_FORM, np.zeros(len(tokens.ids))
+        logprobs[scored] = self.score_ngrams(tokens.forms, windows(tokens.ids, order)[scored])
+        return logprobs
 
     def distribution(self, context: Sequence[str], history: Sequence[str] = ()) -> Floats:
         """The log probability of each word of the vocabulary after a context; -inf for `<s>`."""
@@ -94,6 +99,7 @@ class SourceModel(LanguageModel):
 
     def __init__(self, source: ModelSource) -> None:
         self.source, self.settings, self.order = source, source.settings, source.order
+        self._last: tuple[BackoffModel, list[str], Ints] | None = None
 
     def vocabulary(self) -> Vocabulary:
         return self.source.whole().vocabulary
@@ -103,24 +109,30 @@ class SourceModel(LanguageModel):
 
     def knows(self, forms: Sequence[str]) -> Bools:
         distinct, ids = indexed(forms)
-        vocabulary = self.source.part(_as_sentences(distinct, ids[:, None])).vocabulary
-        return vocabulary.find(fold(forms, self.settings.keep_case)) >= 0
+        model, words = self._encoded(_as_sentences(distinct, ids[:, None]))
+        known: Bools = (words[::2] != model.vocabulary.unk) | (ids == UNK_FORM)
+        return known
 
     def score(
         self, tokens: Tokens, documents: Ints = NO_DOCUMENTS, history: Sequence[str] = ()
     ) -> TokenScores:
-        model = self.source.part(tokens)
-        words = model.encode(tokens)
+        model, words = self._encoded(tokens)
         return TokenScores(*model.score(words), words == model.vocabulary.unk)
 
     def score_ngrams(
         self, forms: Sequence[str], ngrams: Ints, history: Sequence[str] = ()
     ) -> Floats:
         ngrams = ngrams[:, -self.order :]
-        tokens = _as_sentences(forms, ngrams)
-        model = self.source.part(tokens)
-        words = model.encode(tokens).reshape(-1, ngrams.shape[1] + 1)[:, :-1]
-        return model.score_ngrams(np.where(ngrams == PAD, BREAK, words))
+        model, words = self._encoded(_as_sentences(forms, ngrams))
+        step = ngrams.shape[1] + 1
+        words[step - 1 :: step] = BREAK
+        for column in range(step - 2):
+            words[column::step][ngrams[:, column] == PAD] = BREAK
+        return model.score(words)[0][step - 2 :: step]
+
+    def score_within(self, tokens: Tokens, order: int) -> Floats:
+        model, words = self._encoded(tokens)
+        return model.score_with(words, model.vocabulary.bos, -np.inf, order)[0]
 
     def distribution(self, context: Sequence[str], history: Sequence[str] = ()) -> Floats:
         model = self.source.whole()
@@ -133,6 +145,13 @@ class SourceModel(LanguageModel):
                 logprobs[trie.words[followers]] = model.logprobs[followers]
         logprobs[model.vocabulary.bos] = -np.inf
         return logprobs
+
+    def _encoded(self, tokens: Tokens) -> tuple[BackoffModel, Ints]:
+        """Other models ask several things of the same forms in a row, so these are found once."""
+        model, used, last = self.source.part(tokens), tokens.compacted(), self._last
+        if not last or last[0] is not model or last[1] != used.forms:
+            last = self._last = model, used.forms, model.numbers(used.forms)
+        return model, last[2].take(used.ids)
 
 
 class Wrapper(LanguageModel):
@@ -169,6 +188,7 @@ class Reader:
             earlier, ids = (
                 ([], tokens.ids[places[-1] :]) if len(places) else (self.history, tokens.ids)
             )
+            ids = ids[-2 * memory :]  # no sentence is empty, so most of these are scored
             latest = ids[ids != BOS_FORM][-memory:].tolist()
             self.history = [*earlier, *map(tokens.forms.__getitem__, latest)][-memory:]
         return places, before
@@ -190,7 +210,7 @@ def unknown_forms(model: LanguageModel, forms: Sequence[str]) -> Bools:
 
 def windows(ids: Ints, width: int) -> Ints:
     """For each token of some sentences, the row that it ends, reaching back to `<s>` at most."""
-    rows = np.full((len(ids), width), PAD, np.int32)
+    rows = np.full((len(ids), width), PAD, np.int32, order="F")
     rows[:, -1] = ids
     for column in reversed(range(width - 1)):
         rows[1:, column] = np.where(ids[1:] == BOS_FORM, PAD, rows[:-1, column + 1])
@@ -200,5 +220,6 @@ def windows(ids: Ints, width: int) -> Ints:
 def _as_sentences(forms: Sequence[str], rows: Ints) -> Tokens:
     """A text that holds every n-gram of the rows, for a store to look up."""
     ids = np.full((len(rows), rows.shape[1] + 1), EOS_FORM, np.int32)
-    np.maximum(rows, BOS_FORM, out=ids[:, :-1])
+    for column in range(rows.shape[1]):
+        np.maximum(rows[:, column], BOS_FORM, out=ids[:, column])
     return Tokens(list(forms), ids.reshape(-1), np.array([0, ids.size]))

@@ -7,7 +7,7 @@ g is the last `bayes` words of h. P_i(g) is their chain-rule probability from a 
 models know has the probability 0 in a model, and one that none knows is `<unk>` in all.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain, compress
 
@@ -20,12 +20,12 @@ from alm.model.interface import (
     TokenScores,
     indexed,
     unknown_forms,
-    windows,
 )
-from alm.model.types.logs import logs_of
+from alm.model.types.logs import by_blocks, logs_of
 from alm.ngrams.vocabulary import Vocabulary
-from alm.runtime.arrays import Bools, Floats, Ints
+from alm.runtime.arrays import Array, Bools, Floats, Ints
 from alm.runtime.errors import DataError
+from alm.runtime.kernels import kernel
 from alm.smoothing.normalise import probabilities_of
 from alm.text.tokens import BOS_FORM, EOS_FORM, Tokens
 
@@ -59,8 +59,7 @@ class Mixture(LanguageModel):
     ) -> TokenScores:
         tokens = tokens.compacted()
         parts = self.score_apart(tokens, documents, history)
-        contexts = windows(tokens.ids, self.bayes + 1)[:, :-1] if self.bayes else None
-        logprobs = self._mixed(parts.logprobs, tokens.forms, contexts)
+        logprobs = self._mixed(parts.logprobs, self._evidence_in(tokens) if self.bayes else None)
         logprobs[tokens.ids == BOS_FORM] = 0
         return parts._replace(logprobs=logprobs)
 
@@ -81,15 +80,15 @@ class Mixture(LanguageModel):
     ) -> Floats:
         logprobs = np.array([model.score_ngrams(forms, ngrams, history) for model in self.models])
         logprobs[self._foreign(forms)[:, ngrams[:, -1]]] = -np.inf
-        contexts = ngrams[:, -self.bayes - 1 : -1] if self.bayes else None
-        return self._mixed(logprobs, forms, contexts)
+        contexts = ngrams[:, -self.bayes - 1 : -1]
+        return self._mixed(logprobs, self._evidence_of(forms, contexts) if self.bayes else None)
 
     def distribution(self, context: Sequence[str], history: Sequence[str] = ()) -> Floats:
         vocabulary, numbers = self._union
         weights = self.weights
         if self.bayes:
             forms, ids = indexed(context[-self.bayes :])
-            weights = self._posteriors(forms, ids[None, :])[:, 0]
+            weights = self._posteriors(self._evidence_of(forms, ids[None, :]))[:, 0]
         mixed = np.zeros(len(vocabulary))
         for model, own, weight in zip(self.models, numbers, weights, strict=True):
             mixed[own] += weight * probabilities_of(model.distribution(context, history))
@@ -108,29 +107,63 @@ class Mixture(LanguageModel):
         foreign: Bools = unknown & ~unknown.all(axis=0)
         return foreign
 
-    def _mixed(self, logprobs: Floats, forms: Sequence[str], contexts: Ints | None) -> Floats:
-        weights = self.weights[:, None] if contexts is None else self._posteriors(forms, contexts)
-        probabilities = probabilities_of(logprobs)
-        probabilities *= weights
-        return logs_of(probabilities.sum(axis=0))
+    def _mixed(self, logprobs: Floats, evidence: Floats | None) -> Floats:
+        def mixed(at: slice) -> Floats:
+            terms = probabilities_of(logprobs[:, at])
+            terms *= (
+                self.weights[:, None] if evidence is None else self._posteriors(evidence[:, at])
+            )
+            return logs_of(terms.sum(axis=0))
 
-    def _posteriors(self, forms: Sequence[str], contexts: Ints) -> Floats:
-        """The weight of each model after each context."""
-        evidence = np.zeros((len(self.models), len(contexts)))
-        for row, model, foreign in zip(evidence, self.models, self._foreign(forms), strict=True):
-            alone = np.arange(len(forms))
-            alone[BOS_FORM] = EOS_FORM
-            unigrams = np.append(model.score_ngrams(forms, alone[:, None]), 0)
-            costs = np.append(np.where(foreign, -np.inf, 0), 0)
-            for end in range(contexts.shape[1]):
-                words = contexts[:, end]
-                logprobs = unigrams[words]
-                if end and (led := contexts[:, end - 1] != PAD).any():
-                    logprobs[led] = model.score_ngrams(forms, contexts[led, : end + 1])
-                row += logprobs + costs[words]
+        return by_blocks(logprobs.shape[1], mixed)
+
+    def _posteriors(self, evidence: Floats) -> Floats:
+        """Each model's weight, from its log P(g)."""
         best = evidence.max(axis=0)
-        hopeless = np.isneginf(best)
-        evidence[:, hopeless] = best[hopeless] = 0
-        weights = probabilities_of(evidence - best) * self.weights[:, None]
+        if (hopeless := best == -np.inf).any():
+            evidence[:, hopeless] = best[hopeless] = 0
+        weights = probabilities_of(evidence - best)
+        weights *= self.weights[:, None]
         weights /= weights.sum(axis=0)
         return weights
+
+    def _prices(self, forms: Sequence[str]) -> Iterator[tuple[LanguageModel, Floats, Floats]]:
+        """Each model; each form's log as g's first word; and -inf to add for a foreign one."""
+        alone = np.arange(len(forms))
+        alone[BOS_FORM] = EOS_FORM
+        for model, foreign in zip(self.models, self._foreign(forms), strict=True):
+            costs = np.where(foreign, -np.inf, 0)
+            yield model, model.score_ngrams(forms, alone[:, None]) + costs, costs
+
+    def _evidence_of(self, forms: Sequence[str], contexts: Ints) -> Floats:
+        """Each model's log P(g) for each row g."""
+        evidence = np.zeros((len(self.models), len(contexts)))
+        for row, (model, firsts, costs) in zip(evidence, self._prices(forms), strict=True):
+            for end, words in enumerate(contexts.T):
+                logprobs = np.where(words == PAD, 0, firsts[words])
+                if end and (led := contexts[:, end - 1] != PAD).any():
+                    rows = contexts[led, : end + 1]
+                    logprobs[led] = model.score_ngrams(forms, rows) + costs[rows[:, -1]]
+                row += logprobs
+        return evidence
+
+    def _evidence_in(self, tokens: Tokens) -> Floats:
+        """As `_evidence_of` for the g before each token, with one pass over them for each order."""
+        ids = tokens.ids
+        evidence = np.zeros((len(self.models), len(ids)))
+        for row, (model, firsts, costs) in zip(evidence, self._prices(tokens.forms), strict=True):
+            logprobs, costs[BOS_FORM] = firsts.take(ids), firsts[BOS_FORM]
+            for order in range(1, self.bayes + 1):
+                if order > 1:
+                    logprobs = model.score_within(tokens, order) + costs.take(ids)
+                _add_earlier(row, logprobs, ids, self.bayes + 1 - order)
+        return evidence
+
+
+@kernel
+def _add_earlier(sums: Array, values: Array, ids: Array, distance: int) -> None:
+    """Add to each token the value of that which is `distance` before it in its sentence."""
+    depth = 0
+    for i in range(len(ids)):
+        depth = 0 if ids[i] == BOS_FORM else depth + 1
+        sums[i] += values[i - distance] if depth >= distance else 0.0

@@ -16,7 +16,7 @@ from alm.model.interface import (
     indexed,
     windows,
 )
-from alm.model.types.logs import logs_of
+from alm.model.types.logs import by_blocks, logs_of
 from alm.ngrams.vocabulary import fold
 from alm.runtime.arrays import Floats, Ints
 from alm.runtime.errors import DataError
@@ -55,7 +55,11 @@ class SkipModel(Wrapper):
         logprobs, (forms, ids) = self.base.distribution(context), indexed(context[-1:])
         if not len(ids) or not (skip := self._skips_of(forms)[ids]):
             return logprobs
-        return _blend(logprobs, self.base.distribution(context[-self.base.order : -1]), skip)
+        return _blend(
+            logprobs,
+            self.base.distribution(context[-self.base.order : -1]),
+            skip.repeat(len(logprobs)),
+        )
 
     def _skips_of(self, forms: Sequence[str]) -> Floats:
         """For each form, and last for PAD."""
@@ -114,4 +118,8 @@ def _maximised(words: Ints, ratios: Floats, prior: float, strength: float) -> Fl
 
 
 def _blend(kept: Floats, skipped: Floats, skips: Floats) -> Floats:
-    return logs_of((1 - skips) * probabilities_of(kept) + skips * probabilities_of(skipped))
+    def blended(at: slice) -> Floats:
+        one, other = probabilities_of(kept[at]), probabilities_of(skipped[at])
+        return logs_of((1 - skips[at]) * one + skips[at] * other)
+
+    return by_blocks(len(kept), blended)
