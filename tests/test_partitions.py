@@ -30,9 +30,17 @@ def listed(counts):
 def test_each_partition_holds_its_own_words_ngrams_and_all_add_up(texts, order, number):
     counter = BatchCounter(TextSettings(mode="pretokenized"), order)
     whole = counter.count(Block(text.encode(), (0,)) for text in texts)
-    parts = partitioned(whole, number)
+    parts, root = partitioned(whole, number), {(): (len(texts), len(texts))}
     for i, part in enumerate(parts):
         own = {g: c for g, c in plain.count(texts, order).items() if word_id(g[0]) % number == i}
-        assert listed(part)[0] == own | ({} if i else {(): (len(texts), len(texts))})
+        assert listed(part)[0] == own | (root if ("<s>",) in own else {})
     assert listed(joined(parts)) == listed(Counts.total(parts)) == listed(whole)
     assert joined(parts).trie.first.tolist() == whole.trie.first.tolist()
+
+
+def test_like_partitions_add_up_apart_even_if_most_are_empty():
+    counter = BatchCounter(TextSettings(mode="pretokenized"), 2)
+    wholes = [counter.count([Block(text, (0,))]) for text in (b"a\n", b"a B\n", b"\n")]
+    sums = [Counts.total(like) for like in zip(*(partitioned(w, 64) for w in wholes), strict=True)]
+    assert listed(joined(sums)) == listed(Counts.total(wholes))
+    assert listed(joined(sums))[0][()] == (2, 2)

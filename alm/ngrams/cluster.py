@@ -21,7 +21,7 @@ from alm.ngrams.counts import Counts
 from alm.ngrams.partitions import joined
 from alm.ngrams.shards import Job, Parcel, combine, count_shard, cut_shards, drop_counters
 from alm.runtime import memory
-from alm.runtime.arrays import Ints
+from alm.runtime.arrays import Ints, offsets_of
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.limits import temp_folder
 from alm.runtime.report import notice, progress
@@ -210,9 +210,11 @@ class _Run:
         return parcels[0]
 
     def _fetch(self, total: Future, outline: Future) -> Counts:
-        """A stretch at a time, into arrays that spill past the memory budget."""
+        """A stretch at a time, into one array, which spills past the memory budget."""
         head, shapes = self._cluster.result(outline)
-        columns = [memory.empty(size, dtype) for size, dtype in shapes]
+        cells = offsets_of(np.array([-(-n * np.dtype(kind).itemsize // 8) for n, kind in shapes]))
+        room = np.split(memory.empty(cells[-1], np.int64), cells[1:-1])
+        columns = [own.view(kind)[:n] for own, (n, kind) in zip(room, shapes, strict=True)]
         for start, stop in blocks(0, max(map(len, columns)), _FETCHED_NODES):
             stretch = self._cluster.result(self._cluster.submit(Parcel.stretch, total, start, stop))
             for column, values in zip(columns, stretch, strict=True):

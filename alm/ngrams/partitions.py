@@ -18,11 +18,11 @@ from alm.runtime.threads import parallel_map
 def partitioned(counts: Counts, parts: int) -> list[Counts]:
     """Parts that can be added to the like parts of other counts, though they lack suffixes.
 
-    A word that a part holds only as a follower has the count 0 there. The first part has the
-    root's counts.
+    A word that a part holds only as a follower has the count 0 there. The root's counts go
+    with `<s>`, so a part whose words have no counts is empty.
     """
     owners = _owners(counts.vocabulary, parts)
-    return [_starting_with(counts, np.flatnonzero(owners == i), i == 0) for i in range(parts)]
+    return [_starting_with(counts, np.flatnonzero(owners == i)) for i in range(parts)]
 
 
 def joined(parts: Sequence[Counts]) -> Counts:
@@ -36,8 +36,9 @@ def joined(parts: Sequence[Counts]) -> Counts:
     for i, part in enumerate(parts):
         own = np.flatnonzero(owners[numbers[i]] == i)
         rows = [1 + n * len(vocabulary) + numbers[i][own].astype(np.int64) for n in range(order)]
-        slots.append(np.concatenate([[0], *rows])[min(i, 1) :])
-        spans.append(np.hstack([[[ROOT], [ROOT + 1]], *_spans(part.trie, own)])[:, min(i, 1) :])
+        rootless = int(i != owners[vocabulary.bos])
+        slots.append(np.concatenate([[0], *rows])[rootless:])
+        spans.append(np.hstack([[[ROOT], [ROOT + 1]], *_spans(part.trie, own)])[:, rootless:])
     nodes = _Layout(slots, spans)
     entries = _Layout(slots, [_entries(p.casings, s) for p, s in zip(parts, spans, strict=True)])
 
@@ -122,7 +123,7 @@ def _entries(casings: Casings, spans: Ints) -> Ints:
     return casings.nodes.searchsorted(spans.astype(casings.nodes.dtype))
 
 
-def _starting_with(counts: Counts, own: Ints, with_root: bool) -> Counts:
+def _starting_with(counts: Counts, own: Ints) -> Counts:
     trie, vocabulary, casings = counts.trie, counts.vocabulary, counts.casings
     spans = _spans(trie, own)
     starts, stops = np.hstack(spans)
@@ -144,7 +145,7 @@ def _starting_with(counts: Counts, own: Ints, with_root: bool) -> Counts:
     columns = counts.counts[nodes], counts.documents[nodes]
     for column in columns:
         column[foreign] = 0
-        column[ROOT] *= with_root
+        column[ROOT] *= vocabulary.bos in own
 
     low, high = _entries(casings, np.hstack(spans))
     places, codes, tallies = (column[ranges(low, high - low)] for column in casings.columns)

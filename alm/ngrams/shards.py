@@ -1,6 +1,7 @@
 """Shards of text, and the tasks in which a cluster's workers count and combine them."""
 
 import pickle
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -77,7 +78,8 @@ class Parcel(NamedTuple):
             np.require(column, requirements=["A", "W"]) for column in self.columns
         )
         trie, casings = Trie(words, first, starts), Casings(nodes, codes, tallies, mixed)
-        return Counts(Vocabulary(vocabulary.split("\n")), trie, counts, documents, casings)
+        shared = list(map(sys.intern, vocabulary.split("\n")))  # parcels have most words in common
+        return Counts(Vocabulary(shared), trie, counts, documents, casings)
 
     def outline(self) -> tuple[bytes, list[tuple[int, str]]]:
         return self.head, [(len(column), column.dtype.str) for column in self.columns]
