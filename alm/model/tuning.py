@@ -9,7 +9,7 @@ from alm.model.backoff import BackoffModel
 from alm.ngrams.counts import Counts
 from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import fold
-from alm.runtime.arrays import Bools, Ints
+from alm.runtime.arrays import Bools, Floats, Ints
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.report import progress
 from alm.smoothing.estimate import estimate
@@ -21,10 +21,11 @@ from alm.text.settings import TextSettings
 from alm.text.tokens import Tokens
 
 # The range in which the log10 of each constant is sought.
-_RANGES = {"discount": (-2.0, -0.005), "delta": (-8.0, 1.0)}
+_RANGES = {"discount": (-2.0, -0.005), "delta": (-8.0, 3.0)}
 # Good-Turing expects as many unseen n-grams as singletons. So many of these and none of those
 # is no chance.
 _TELLING_SINGLETONS = 30
+_SURPLUS = 20
 
 
 def check_tunable(smoothing: Smoothing) -> None:
@@ -44,11 +45,7 @@ def tune(
     """An interpolating method gets corrections; any other, the best value of its constant."""
     check_tunable(smoothing)
     vocabulary, evidence = counts.vocabulary, Evidence.of(counts, smoothing, closed=closed)
-    pieces: list[Ints] = [np.zeros(0, np.int32)]
-    for tokens in map(Tokens.compacted, text):
-        pieces.append(vocabulary.find(fold(tokens.forms, settings.keep_case))[tokens.ids])
-    words = np.concatenate(pieces)
-    words[words < 0] = vocabulary.unk
+    words, importance = _read(counts, settings, text)
     predicted = ~np.isin(words, evidence.barred)
     if not predicted.any():
         raise DataError("there is no text to tune on")
@@ -66,8 +63,27 @@ def tune(
 
     with progress("tuning", None):
         if smoothing.interpolates:
-            return fit(evidence, smoothing, path, documents=counts.counts[0] > 1)
+            return fit(evidence, smoothing, path, importance[predicted])
         return with_constant(golden_section(loss, *_RANGES[smoothing.constant or ""]))
+
+
+def _read(counts: Counts, settings: TextSettings, text: Iterable[Tokens]) -> tuple[Ints, Floats]:
+    """Each token's word number, and its importance.
+
+    A word that is far more frequent here than in training, such as a hero's name, tells of this
+    text and not of the next. It counts only up to a multiple of its expected frequency.
+    """
+    numbers: dict[str, int] = {}
+    pieces: list[Ints] = [np.zeros(0, np.int32)]
+    for tokens in map(Tokens.compacted, text):
+        forms = fold(tokens.forms, settings.keep_case)
+        own = np.array([numbers.setdefault(form, len(numbers)) for form in forms], np.int32)
+        pieces.append(own[tokens.ids])
+    ids, words = np.concatenate(pieces), counts.vocabulary.find(list(numbers))
+    expected = np.where(words < 0, 0, counts.word_counts[words]) * (len(ids) / max(counts.mass, 1))
+    seen = np.bincount(ids, minlength=len(words)).clip(1)
+    words[words < 0] = counts.vocabulary.unk
+    return words[ids], np.minimum(_SURPLUS * (expected + 1) / seen, 1)[ids]
 
 
 def _walk(trie: Trie, words: Ints, opening: Bools, predicted: Bools) -> list[tuple[Ints, Ints]]:

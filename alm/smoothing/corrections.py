@@ -9,6 +9,7 @@ The log of a factor is linear in features of the n-gram's counts. Any weights gi
 whatever the counts, and a and b still follow the counts of counts as text is added.
 """
 
+import math
 from collections.abc import Sequence
 from functools import cache
 
@@ -16,46 +17,55 @@ import numpy as np
 
 from alm.runtime.arrays import Floats, Ints
 
-# An n-gram falls in a cell by three logs, each in so many steps an octave, up to a last step:
-# of its count c, of its occurrences over c, and of its occurrences over its documents.
-_STEPS = (3, 2, 3)
-SHAPE = (43, 13, 19)
-CELLS = SHAPE[0] * SHAPE[1] * SHAPE[2]
-FEATURES = 16
-DOCUMENT_FEATURES = slice(10, None)
+# An n-gram falls in a cell by four logs, each in so many steps an octave, up to a last step: of
+# its count c, of its occurrences over c, of its burstiness, and of its last word's.
+_STEPS = (3, 2, 3, 1.5)
+SHAPE = (43, 9, 13, 8)
+CELLS = math.prod(SHAPE)
+FEATURES = 19
 WEIGHTS = 2 * FEATURES + 1
 """For each order: those of a, those of b, and that of s."""
 MAX_LOG = 12
 _STRENGTH = 0.1
 
 
-def cells_of(counts: Ints, occurrences: Ints, documents: Ints) -> Ints:
-    c, r, d = (
-        np.maximum(column, 1).astype(np.float32) for column in (counts, occurrences, documents)
-    )
-    cells = np.zeros(len(c), np.float32)
-    for ratio, steps, size in zip((c, r / c, r / d), _STEPS, SHAPE, strict=True):
+def burstiness(occurrences: Ints, documents: Ints, total: int) -> Floats:
+    """The documents that so many occurrences would reach by chance, over those that they did."""
+    missed = np.float32(math.log1p(-1 / total) if total > 1 else -np.inf)
+    expected = np.expm1(_positive(occurrences) * missed) * np.float32(-max(total, 1))
+    ratios: Floats = expected / _positive(documents)
+    return ratios
+
+
+def cells_of(counts: Ints, occurrences: Ints, bursts: Floats, word_bursts: Floats) -> Ints:
+    c, cells = _positive(counts), np.zeros(len(counts), np.float32)
+    ratios = c, _positive(occurrences) / c, bursts, word_bursts
+    for ratio, steps, size in zip(ratios, _STEPS, SHAPE, strict=True):
         cells = cells * size + np.rint(steps * np.log2(ratio)).clip(0, size - 1)
     return cells.astype(np.int32)
+
+
+def _positive(values: Ints) -> Floats:
+    return np.maximum(values, 1).astype(np.float32)
 
 
 @cache
 def features() -> Floats:
     """A row for each cell."""
-    octaves = np.indices(SHAPE).reshape(3, -1) / np.array(_STEPS)[:, None]
+    octaves = np.indices(SHAPE).reshape(4, -1) / np.array(_STEPS)[:, None]
     c = np.rint(2 ** octaves[0])
-    size, repeats, bursts = octaves / 4
+    size, repeats, bursts, word = octaves / np.array([[4], [4], [2], [2]])
     of_counts = [np.ones(CELLS), c == 1, c == 2, c == 3, c == 4, size, size**2 / 4]
     of_repeats = [repeats, repeats / c, np.minimum(repeats, 0.25)]
     # 1 for an n-gram that recurs within one document only; 0 for one that never does within any.
-    confined = np.minimum(bursts / np.maximum(size + repeats, 0.25), 1)
-    of_documents = [bursts, bursts**2, bursts / c, bursts * size, confined, confined**2]
-    return np.column_stack([*of_counts, *of_repeats, *of_documents])
+    confined = np.minimum(bursts / np.maximum(2 * (size + repeats), 0.5), 1)
+    of_bursts = [bursts, bursts**2, bursts / c, bursts * size, confined, confined**2]
+    return np.column_stack([*of_counts, *of_repeats, *of_bursts, word, word**2, word / c])
 
 
-def factors(weights: Sequence[float] | Floats) -> tuple[Floats, Floats, float]:
-    """One order's factors of a and of b, for each cell, and its strength."""
-    logs = np.reshape(weights[:-1], (2, FEATURES)) @ features().T
+def factors(weights: Sequence[float] | Floats, rows: Floats) -> tuple[Floats, Floats, float]:
+    """One order's factors of a and of b, for each of these rows of features, and its strength."""
+    logs = np.reshape(weights[:-1], (2, FEATURES)) @ rows.T
     kept, given = np.exp(logs.clip(-MAX_LOG, MAX_LOG))
     return kept, given, _STRENGTH * float(np.exp(np.clip(weights[-1], -MAX_LOG, MAX_LOG)))
 

@@ -25,6 +25,7 @@ class Evidence:
     word_count: int
     """Of the whole model."""
     occurrences: Ints
+    """The raw counts; the root holds the number of documents."""
     documents: Ints
     follower_sums: Ints | None = None
     """What `followers` would give in the whole model, for each context."""

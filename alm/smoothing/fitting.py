@@ -8,7 +8,7 @@ from alm.runtime.arrays import Array, Floats, Ints
 from alm.runtime.kernels import kernel_over
 from alm.runtime.threads import for_blocks, parallel_map
 from alm.smoothing import corrections
-from alm.smoothing.corrections import CELLS, FEATURES, WEIGHTS
+from alm.smoothing.corrections import CELLS, WEIGHTS
 from alm.smoothing.evidence import Evidence
 from alm.smoothing.method import Smoothing
 from alm.smoothing.search import minimise
@@ -16,20 +16,19 @@ from alm.smoothing.shares import Shares
 
 # The variance of a normal prior on each weight, which keeps a short text near the closed form.
 _VARIANCE = 0.25
+# The tokens of a few books are far from independent: against the prior, no text counts for more.
+_EFFECTIVE_TOKENS = 8000
 
 
-def fit(
-    evidence: Evidence, smoothing: Smoothing, path: list[tuple[Ints, Ints]], documents: bool
-) -> Smoothing:
+def fit(evidence: Evidence, smoothing: Smoothing, path: list[tuple[Ints, Ints]], importance: Floats) -> Smoothing:
     """`path` has, for each order, every predicted token's context and n-gram, or -1.
 
-    Without `documents`, the document counts say nothing, and their weights stay 0.
+    `importance` is each token's weight in the likelihood.
     """
     untuned, tokens = replace(smoothing, tuned=()), len(path[0][0])
     levels = [_Level.of(Shares(evidence, untuned, n), n, *nodes) for n, nodes in enumerate(path, 1)]
-    free = np.ones((2, FEATURES))
-    free[:, corrections.DOCUMENT_FEATURES] = documents
-    mask = np.tile([*free.ravel(), 1], len(levels))
+    importance = importance / importance.sum()
+    precision = 1 / (_VARIANCE * min(tokens, _EFFECTIVE_TOKENS))
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         rows = weights.reshape(-1, WEIGHTS)
@@ -37,14 +36,14 @@ def fit(
         p: Floats = np.full(tokens, 1 / evidence.predicted)
         for level in levels:
             level.forward(p)
-        slopes = -1 / p
+        slopes = -importance / p
         for level in reversed(levels):
             level.backward(slopes)
-        gradient = np.concatenate(list(parallel_map(_Level.gradient, levels))) * mask
-        total = weights @ weights / (2 * _VARIANCE) - np.log(p).sum()
-        return total / tokens, (gradient + weights / _VARIANCE) / tokens
+        gradient = np.concatenate(list(parallel_map(_Level.gradient, levels)))
+        value = precision * (weights @ weights) / 2 - importance @ np.log(p)
+        return float(value), gradient + precision * weights
 
-    best = minimise(loss, np.zeros(len(mask))).round(4).reshape(-1, WEIGHTS)
+    best = minimise(loss, np.zeros(len(levels) * WEIGHTS)).round(4).reshape(-1, WEIGHTS)
     return replace(smoothing, tuned=tuple(map(tuple, best.tolist())))
 
 
@@ -52,6 +51,8 @@ def fit(
 class _Level:
     """One order: the contexts that the text meets, with their followers summed by cell."""
 
+    features: Floats
+    """Of the cells in use, which are numbered anew."""
     rows: Ints
     """For each sum, its context."""
     cells: Ints
@@ -87,13 +88,17 @@ class _Level:
         none = np.zeros(0, int), np.zeros(0), np.zeros(0)
         pieces = zip(none, *for_blocks(sum_by_cell, trie.context_blocks(n)), strict=True)
         keys, kept, given = map(np.concatenate, pieces)
-        rows, cells = (column.astype(np.int32) for column in np.divmod(keys, CELLS))
-        own = seen_cells[token_nodes], seen_kept[token_nodes]
-        return cls(rows, cells, kept, given, tokens, token_rows, *own)
+        rows, cells = np.divmod(keys, CELLS)
+        used = np.zeros(CELLS, bool)
+        used[cells] = used[seen_cells] = True
+        numbers = np.cumsum(used, dtype=np.int32) - 1
+        sums = rows.astype(np.int32), numbers[cells], kept, given
+        own = numbers[seen_cells[token_nodes]], seen_kept[token_nodes]
+        return cls(corrections.features()[used], *sums, tokens, token_rows, *own)
 
     def weigh(self, weights: Floats) -> None:
         """Each context's s + sum b, and its Z."""
-        self.a, self.b, self.strength = corrections.factors(weights)
+        self.a, self.b, self.strength = corrections.factors(weights, self.features)
         self.freed, self.totals = np.zeros((2, self.token_rows.max(initial=-1) + 1))
         _products(self.rows, self.cells, self.kept, self.a, self.totals)
         _products(self.rows, self.cells, self.given, self.b, self.freed)
@@ -114,12 +119,12 @@ class _Level:
     def gradient(self) -> Floats:
         in_kept = np.bincount(self.token_rows, -self.slopes * self.p).astype(float)
         in_given = in_kept + np.bincount(self.token_rows, self.slopes * self.lower)
-        by_cell = np.zeros((2, CELLS))
+        by_cell = np.zeros((2, len(self.features)))
         _products(self.cells, self.rows, self.kept, in_kept, by_cell[0])
         _products(self.cells, self.rows, self.given, in_given, by_cell[1])
         by_cell *= (self.a, self.b)
-        by_cell[0] += np.bincount(self.token_cells, self.slopes * self.own, CELLS)
-        return np.append(by_cell @ corrections.features(), in_given.sum() * self.strength)
+        by_cell[0] += np.bincount(self.token_cells, self.slopes * self.own, len(self.features))
+        return np.append(by_cell @ self.features, in_given.sum() * self.strength)
 
 
 @kernel_over(0)

@@ -1,5 +1,7 @@
 """How one order's contexts divide their mass between their followers and the shorter context."""
 
+from functools import cached_property
+
 import numpy as np
 
 from alm.ngrams.trie import ROOT
@@ -19,15 +21,16 @@ class Shares:
         self.factors = None
         if smoothing.tuned:
             weights = corrections.for_order(smoothing.tuned, n, self.trie.order)
-            self.factors = corrections.factors(weights)
+            self.factors = corrections.factors(weights, corrections.features())
 
     def followers(self, start: int, stop: int) -> slice:
         return slice(self.trie.first[start], self.trie.first[stop])
 
     def cells(self, start: int, stop: int) -> Ints:
         evidence, span = self.evidence, self.followers(start, stop)
-        columns = evidence.counts, evidence.occurrences, evidence.documents
-        return corrections.cells_of(*(column[span] for column in columns))
+        of_words = self._word_bursts.take(self.trie.words[span])
+        columns = evidence.counts[span], evidence.occurrences[span], self._bursts(span), of_words
+        return corrections.cells_of(*columns)
 
     def untuned(self, start: int, stop: int) -> tuple[Floats, Floats]:
         """Each follower's c - D, and each context's Z."""
@@ -82,6 +85,14 @@ class Shares:
             shares[kept == 0] = left[0] / unseen[0]
             return shares, np.zeros(1)
         return shares, left if interpolates or start == ROOT else np.zeros(len(left))
+
+    @cached_property
+    def _word_bursts(self) -> Floats:
+        return self._bursts(self.trie.level(1))
+
+    def _bursts(self, nodes: slice) -> Floats:
+        occurrences, documents = self.evidence.occurrences, self.evidence.documents
+        return corrections.burstiness(occurrences[nodes], documents[nodes], int(occurrences[ROOT]))
 
     def _distinct(self, values: Ints | Floats, start: int, stop: int) -> Floats:
         """Only a word can be listed with the count 0."""

@@ -89,7 +89,7 @@ class CountStore(StoreSource):
             evidence = self._evidence(trie, part.vocabulary.bos, columns, sums)
             _, logprobs, backoffs = estimate(evidence, self.smoothing)
         else:
-            part = self.touched(tokens, ())
+            part = self.touched(tokens, ["count"])
             wanted = ["count", *["preceders"] * self.smoothing.adjusts_counts]
             wanted += ["documents"] * bool(self.smoothing.tuned)
             trie, columns, nodes = with_followers(self.connection, part, wanted)

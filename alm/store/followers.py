@@ -21,7 +21,7 @@ def with_followers(
 ) -> tuple[Trie, dict[str, Ints], Ints]:
     """The wider trie, the columns of its rows, and the node there of each of the part's nodes.
 
-    It has every word, since all follow the empty context, numbered as the store orders them.
+    It has every word, since all follow the empty context. Both must have the column `count`.
     """
     [(listed,)] = connection.execute("SELECT json_group_array(number) FROM words")
     numbers, narrow = np.sort(json.loads(listed)), part.trie
@@ -47,6 +47,7 @@ def with_followers(
     for table, places in zip(tables, nodes, strict=True):
         for name in columns.keys() & table.keys():
             columns[name][places] = table[name]
+    columns["count"][0] = part.stored.columns["count"][0]
     words = positions_in(numbers, find_words(connection, part.vocabulary.words))
     places = np.zeros(len(narrow), np.int32)
     for n in range(1, narrow.order + 1):
