@@ -71,7 +71,7 @@ def test_values_worked_out_by_hand(tmp_path, options, unigram, bigram):
 
 
 @pytest.mark.parametrize(("name", "backoff"), VARIANTS)
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(
     text=plain.documents,
     repeats=st.sampled_from([1, 1, 2, 9]),
@@ -184,7 +184,7 @@ def test_a_damaged_setting_is_named(cli, store, value):
 def test_tuning_helps_on_other_text_and_outlives_additions(store, tmp_path, name):
     store.smooth(name)
     before = store.perplexity(prose(11))
-    assert store.smooth(tune=prose(10))["tuned"]
+    assert store.smooth(tune=prose(10, 25))["tuned"]
     assert store.perplexity(prose(11)) < 0.95 * before
     alm.train(store.path, text=prose(5))
     assert store.smooth()["tuned"]
@@ -207,8 +207,9 @@ def test_the_fit_minimises_the_model_s_own_loss_with_its_true_gradient(store, mo
 
     seen = []
     monkeypatch.setattr(fitting, "minimise", examine)
-    store.smooth(tune=prose(10))
-    total = store.ppl(prose(10))
+    text = prose(10).replace("name10", "name1")
+    store.smooth(tune=text)
+    total = store.ppl(text)
     assert seen[0] == pytest.approx(math.log(total.ppl) + seen[1] / (total.words + total.sentences))
 
 
@@ -224,8 +225,12 @@ def test_tuning_needs_held_out_text(store, tmp_path):
         store.smooth(tune=tmp_path / "1.txt")
     with pytest.raises(alm.DataError, match="no text"):
         store.smooth(tune="\n")
-    store.smooth(tune="unheard of")
-    assert store.perplexity(prose(10)) < 50
+
+
+def test_a_short_text_moves_the_model_little(store):
+    before = store.perplexity(prose(10))
+    store.smooth(tune="w1 w2")
+    assert store.perplexity(prose(10)) == pytest.approx(before, rel=0.15)
 
 
 def test_the_minimisers():

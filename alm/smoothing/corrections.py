@@ -17,12 +17,13 @@ import numpy as np
 
 from alm.runtime.arrays import Floats, Ints
 
-# An n-gram falls in a cell by four logs, each in so many steps an octave, up to a last step: of
-# its count c, of its occurrences over c, of its burstiness, and of its last word's.
-_STEPS = (3, 2, 3, 1.5)
-SHAPE = (43, 9, 13, 8)
+# An n-gram falls in a cell by five logs, each in so many steps an octave, up to a last step: of
+# its count c, of its occurrences over c, of its burstiness, of its last word's, and of its lift.
+_STEPS = (2, 2, 2.5, 1, 0.6)
+SHAPE = (25, 6, 9, 5, 11)
+_BELOW = 2 / _STEPS[-1]  # the lift starts two steps below 1
 CELLS = math.prod(SHAPE)
-FEATURES = 19
+FEATURES = 23
 WEIGHTS = 2 * FEATURES + 1
 """For each order: those of a, those of b, and that of s."""
 MAX_LOG = 12
@@ -37,9 +38,11 @@ def burstiness(occurrences: Ints, documents: Ints, total: int) -> Floats:
     return ratios
 
 
-def cells_of(counts: Ints, occurrences: Ints, bursts: Floats, word_bursts: Floats) -> Ints:
+def cells_of(
+    counts: Ints, occurrences: Ints, bursts: Floats, word_bursts: Floats, lifts: Floats
+) -> Ints:
     c, cells = _positive(counts), np.zeros(len(counts), np.float32)
-    ratios = c, _positive(occurrences) / c, bursts, word_bursts
+    ratios = c, _positive(occurrences) / c, bursts, word_bursts, lifts * 2**_BELOW
     for ratio, steps, size in zip(ratios, _STEPS, SHAPE, strict=True):
         cells = cells * size + np.rint(steps * np.log2(ratio)).clip(0, size - 1)
     return cells.astype(np.int32)
@@ -52,15 +55,29 @@ def _positive(values: Ints) -> Floats:
 @cache
 def features() -> Floats:
     """A row for each cell."""
-    octaves = np.indices(SHAPE).reshape(4, -1) / np.array(_STEPS)[:, None]
+    octaves = np.indices(SHAPE).reshape(len(SHAPE), -1) / np.array(_STEPS)[:, None]
     c = np.rint(2 ** octaves[0])
-    size, repeats, bursts, word = octaves / np.array([[4], [4], [2], [2]])
+    size, repeats, bursts, word, lift = octaves / np.array([[4], [4], [2], [2], [6]])
+    lift -= _BELOW / 6
     of_counts = [np.ones(CELLS), c == 1, c == 2, c == 3, c == 4, size, size**2 / 4]
     of_repeats = [repeats, repeats / c, np.minimum(repeats, 0.25)]
     # 1 for an n-gram that recurs within one document only; 0 for one that never does within any.
     confined = np.minimum(bursts / np.maximum(2 * (size + repeats), 0.5), 1)
     of_bursts = [bursts, bursts**2, bursts / c, bursts * size, confined, confined**2]
-    return np.column_stack([*of_counts, *of_repeats, *of_bursts, word, word**2, word / c])
+    return np.column_stack(
+        [
+            *of_counts,
+            *of_repeats,
+            *of_bursts,
+            word,
+            word**2,
+            word / c,
+            lift,
+            lift**2,
+            lift / c,
+            lift**2 / c,
+        ]
+    )
 
 
 def factors(weights: Sequence[float] | Floats, rows: Floats) -> tuple[Floats, Floats, float]:

@@ -20,7 +20,9 @@ _VARIANCE = 0.25
 _EFFECTIVE_TOKENS = 8000
 
 
-def fit(evidence: Evidence, smoothing: Smoothing, path: list[tuple[Ints, Ints]], importance: Floats) -> Smoothing:
+def fit(
+    evidence: Evidence, smoothing: Smoothing, path: list[tuple[Ints, Ints]], importance: Floats
+) -> Smoothing:
     """`path` has, for each order, every predicted token's context and n-gram, or -1.
 
     `importance` is each token's weight in the likelihood.

@@ -21,7 +21,10 @@ def parameters(smoothing: Smoothing, counts_of_counts: Ints) -> dict[str, Any]:
         }
         if smoothing.tuned:
             weights = corrections.for_order(smoothing.tuned, n, top)
-            facts |= {"strength": corrections.factors(weights, corrections.features()[:0])[2], "weights": list(weights)}
+            facts |= {
+                "strength": corrections.factors(weights, corrections.features()[:0])[2],
+                "weights": list(weights),
+            }
         return facts
 
     return {

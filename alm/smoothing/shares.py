@@ -30,7 +30,7 @@ class Shares:
         evidence, span = self.evidence, self.followers(start, stop)
         of_words = self._word_bursts.take(self.trie.words[span])
         columns = evidence.counts[span], evidence.occurrences[span], self._bursts(span), of_words
-        return corrections.cells_of(*columns)
+        return corrections.cells_of(*columns, self._lifts(start, stop))
 
     def untuned(self, start: int, stop: int) -> tuple[Floats, Floats]:
         """Each follower's c - D, and each context's Z."""
@@ -85,6 +85,21 @@ class Shares:
             shares[kept == 0] = left[0] / unseen[0]
             return shares, np.zeros(1)
         return shares, left if interpolates or start == ROOT else np.zeros(len(left))
+
+    def _lifts(self, start: int, stop: int) -> Floats:
+        """How many times more frequent each follower is here than after the shorter context."""
+        trie, occurrences, span = self.trie, self.evidence.occurrences, self.followers(start, stop)
+        if start == ROOT:
+            return np.ones(span.stop - span.start, np.float32)
+        shorter = trie.suffixes[start:stop]
+        below = np.where(shorter == ROOT, self._tokens, occurrences.take(shorter))
+        scales = (below / occurrences[start:stop].clip(1)).astype(np.float32)
+        lifts = trie.spread(scales, start, stop) * occurrences[span].astype(np.float32)
+        return lifts / occurrences.take(trie.suffixes[span]).astype(np.float32)
+
+    @cached_property
+    def _tokens(self) -> int:
+        return int(self.evidence.occurrences[self.trie.level(1)].sum())
 
     @cached_property
     def _word_bursts(self) -> Floats:
