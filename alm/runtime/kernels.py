@@ -14,8 +14,10 @@ kernel's own file alone, so delete `__pycache__` after editing an `@inline` used
 """
 
 import os
+import sys
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import cache, update_wrapper
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar
@@ -29,6 +31,24 @@ R = TypeVar("R")
 _budget = int(os.environ.get("ALM_INTERPRET_LIMIT", 100_000))
 _lock = threading.RLock()
 _compilers: dict[Any, Callable[[], Any]] = {}
+_forking = ExitStack()
+
+
+def _before_fork() -> None:
+    """Wait for other threads to finish compiling, or the child would inherit their locks, held."""
+    _forking.enter_context(_lock)
+    if locks := getattr(sys.modules.get("numba.core.compiler_lock"), "global_compiler_lock", None):
+        _forking.enter_context(locks)
+
+
+def _after_fork() -> None:
+    _forking.pop_all().close()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork
+    )
 
 
 class Kernel(Generic[P, R]):
