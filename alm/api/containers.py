@@ -6,7 +6,8 @@ from typing import Any
 from alm.container.options import Packing
 from alm.container.reader import Container
 from alm.container.writer import Contents, write_container
-from alm.model.estimated import Estimated, Reduced
+from alm.model.estimated import Estimated, Reduced, reestimate
+from alm.model.limits import Limits
 from alm.model.respelled import Respelled
 from alm.model.source import ModelSource
 from alm.ngrams.case_hints import CaseHints
@@ -51,6 +52,8 @@ def pack(source: ModelSource, out: PathLike, packing: Packing) -> None:
     stored = provenance(source)
     if packing.counts and not stored:
         raise DataError("--counts: this model holds probabilities alone, or is cut by limits")
+    if isinstance(source, CountStore):
+        source = reestimate(source, Limits())  # reads the counts once, for the model and the hints
     model = source.whole()
     hints = old.all_case_hints() if old else None
     counts = source.counts() if packing.counts or not old else None

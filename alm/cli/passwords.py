@@ -25,9 +25,12 @@ def password_options(
 
 def passwords_from(password_file: str | None) -> AbstractContextManager[None]:
     password = None if password_file is None else read_password(password_file)
+    return using_password(password, _prompt if _at_terminal() else None)
+
+
+def _at_terminal() -> bool:
     # Standard input may be the text, so the terminal is recognised by either stream.
-    at_terminal = any(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
-    return using_password(password, _prompt if at_terminal else None)
+    return any(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
 
 
 def _prompt(question: str) -> str:

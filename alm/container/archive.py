@@ -183,10 +183,10 @@ class Archive:
             array: Array = np.zeros(entry["count"], entry["type"])
             planes.join(parts, self.directory["compressed"], array)
             return array
-        array = parts[0][1].view(entry["type"])
-        if len(array) != entry["count"] or not array.flags.aligned:
+        view: Array = parts[0][1].view(entry["type"])
+        if len(view) != entry["count"] or not view.flags.aligned:
             raise ValueError(f"{name} is misplaced")
-        return array
+        return view
 
     def verify(self) -> None:
         """Check every byte of the file."""

@@ -26,6 +26,8 @@ class _Sources:
     password: str | None = field(default=None, repr=False)
     prompt: Callable[[str], str] | None = None
     typed: list[str] = field(default_factory=list, repr=False)
+    opened: list[str] = field(default_factory=list)
+    """The containers that wanted a password."""
 
 
 _sources: ContextVar[_Sources] = ContextVar("passwords")
@@ -38,7 +40,7 @@ def using_password(
     """Within the block, containers are opened and written with this password, if it is one."""
     outer = _current()
     chosen = outer.password if password is None else password
-    token = _sources.set(_Sources(chosen, prompt or outer.prompt, outer.typed))
+    token = _sources.set(_Sources(chosen, prompt or outer.prompt, outer.typed, outer.opened))
     try:
         yield
     finally:
@@ -76,11 +78,17 @@ def password_at_hand() -> str | None:
 
 def password_to_open(name: str) -> str | None:
     sources = _current()
+    sources.opened.append(name)
     if sources.password is not None or os.environ.get(VARIABLE) or not sources.prompt:
         return password_at_hand()
     if typed := sources.prompt(f"Password for {name}: "):
         sources.typed.append(typed)
     return typed
+
+
+def password_unused() -> bool:
+    """Whether a password was given that opened nothing, and so must be meant for the output."""
+    return _current().password is not None and not _current().opened
 
 
 def ask_new_password() -> str:

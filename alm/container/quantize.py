@@ -9,7 +9,7 @@ from alm.runtime.arrays import Array, Floats
 from alm.runtime.threads import blocks, for_blocks
 from alm.smoothing.normalise import leftovers, probabilities_of
 
-_CELLS = 1 << 12
+_CELLS = 1 << 8
 _FINE_CELLS = 1 << 20
 
 
@@ -32,6 +32,7 @@ def quantize(logs: Floats, bits: int) -> tuple[Floats, Array]:
     cells = ((values - low) * np.float32((_FINE_CELLS - 1) / (high - low))).astype(np.int32)
     step = _FINE_CELLS // _CELLS
     density = np.repeat(np.cbrt(np.bincount(cells // step, minlength=_CELLS)), step)
+    density += density.mean() / 16  # or a rare value could share its bin with a distant one
     shares = (np.cumsum(density) - density) / density.sum()
     bins = np.minimum(shares * levels, levels - 1).astype(codes.dtype)[cells]
     table = np.bincount(bins, values, levels) / np.maximum(np.bincount(bins, None, levels), 1)

@@ -33,6 +33,7 @@ T = TypeVar("T")
 
 SPELLED_OUT = 3
 """The shape of a word whose spelling is listed."""
+_LARGEST_LOG = 200
 _INTEGERS, _FLOAT32 = ["int32", "int64"], ["float32"]
 
 
@@ -77,7 +78,7 @@ class Container(ModelSource):
             self.stored_settings: dict[str, Any] = dict(archive.directory["settings"])
             self.settings = _settings(self.stored_settings)
             self.smoothing = from_json(self.stored_settings.get("smoothing"))
-            sizes = tries.read_sizes(archive, "model")
+            sizes = tries.read_sizes(archive)
             self.order = len(sizes)
             if (self.order, sizes) != (header["order"], header["ngrams"]):
                 raise ValueError("the header miscounts the n-grams")
@@ -132,12 +133,7 @@ class Container(ModelSource):
     def counts(self) -> Counts | None:
         if not self.has_counts:
             return None
-        archive = self._archive
-        if "counts/sizes" in archive:
-            vocabulary = tries.read_vocabulary(archive, "counts")
-            trie = tries.read_trie(archive, "counts")
-        else:
-            vocabulary, trie = self._ngrams()
+        vocabulary, trie = self._ngrams()
         tries.check_closed(trie)
         counts = self._amounts("counts/counts", len(trie))
         documents = self._amounts("counts/documents", len(trie))
@@ -167,7 +163,7 @@ class Container(ModelSource):
     @_once
     def _ngrams(self) -> tuple[Vocabulary, Trie]:
         archive = self._archive
-        return tries.read_vocabulary(archive, "model"), tries.read_trie(archive, "model")
+        return tries.read_vocabulary(archive), tries.read_trie(archive)
 
     @_once
     def _index(self) -> Ints:
@@ -190,7 +186,7 @@ class Container(ModelSource):
                 expand(table, codes, logs[trie.level(n)])
         else:
             logs = archive.array(name, _FLOAT32, count)
-        if not logs.max() < np.inf:
+        if not logs.max() < _LARGEST_LOG:
             raise ValueError(f"{name} holds what is no logarithm")
         return logs
 

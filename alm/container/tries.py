@@ -29,7 +29,7 @@ def read_text(archive: Archive, name: str, count: int) -> list[str]:
     return text.split("\n")
 
 
-def trie_arrays(prefix: str, vocabulary: Vocabulary, trie: Trie, packed: bool) -> dict[str, Array]:
+def trie_arrays(vocabulary: Vocabulary, trie: Trie, packed: bool) -> dict[str, Array]:
     arrays: dict[str, Array] = {
         "sizes": np.array(trie.sizes, np.int64),
         "vocabulary": text_array(vocabulary.words),
@@ -47,18 +47,18 @@ def trie_arrays(prefix: str, vocabulary: Vocabulary, trie: Trie, packed: bool) -
         leaders = trie.first[start:stop][fans > 0] - stop
         gaps[leaders] = ranks[leaders]
         arrays |= {f"fans.{n}": fans, f"gaps.{n}": gaps}
-    return {f"{prefix}/{name}": array for name, array in arrays.items()}
+    return {f"model/{name}": array for name, array in arrays.items()}
 
 
-def read_sizes(archive: Archive, prefix: str) -> list[int]:
-    sizes = archive.array(f"{prefix}/sizes", ["int64"])
+def read_sizes(archive: Archive) -> list[int]:
+    sizes = archive.array("model/sizes", ["int64"])
     if not 1 <= len(sizes) <= MAX_ORDER or sizes.min() < 0 or sum(sizes.tolist()) >= MAX_NODES:
         raise ValueError("its order or its number of n-grams is impossible")
     return [int(size) for size in sizes]
 
 
-def read_vocabulary(archive: Archive, prefix: str) -> Vocabulary:
-    words = read_text(archive, f"{prefix}/vocabulary", read_sizes(archive, prefix)[0])
+def read_vocabulary(archive: Archive) -> Vocabulary:
+    words = read_text(archive, "model/vocabulary", read_sizes(archive)[0])
     if not words[0] or not all(map(lt, words, islice(words, 1, None))):
         raise ValueError("the vocabulary is out of order")
     vocabulary = Vocabulary(words)
@@ -67,14 +67,14 @@ def read_vocabulary(archive: Archive, prefix: str) -> Vocabulary:
     return vocabulary
 
 
-def read_trie(archive: Archive, prefix: str) -> Trie:
+def read_trie(archive: Archive) -> Trie:
     """A trie in which every index is in range, whatever the file holds."""
-    sizes = read_sizes(archive, prefix)
+    sizes = read_sizes(archive)
     starts = tuple(offsets_of(np.array([1, *sizes])).tolist())
     if archive.directory["packed"]:
-        return _unpacked(archive, prefix, sizes, starts)
-    words = archive.array(f"{prefix}/words", INT32, starts[-1])
-    first = archive.array(f"{prefix}/first", INT32, starts[-2] + 1)
+        return _unpacked(archive, sizes, starts)
+    words = archive.array("model/words", INT32, starts[-1])
+    first = archive.array("model/first", INT32, starts[-2] + 1)
     if (
         words.view(np.uint32).max() >= sizes[0]
         or not np.array_equal(words[1 : starts[2]], np.arange(sizes[0]))
@@ -93,9 +93,9 @@ def check_closed(trie: Trie) -> None:
         raise ValueError("its n-grams are out of order, or lack a suffix")
 
 
-def _unpacked(archive: Archive, prefix: str, sizes: list[int], starts: tuple[int, ...]) -> Trie:
+def _unpacked(archive: Archive, sizes: list[int], starts: tuple[int, ...]) -> Trie:
     wanted = [
-        (f"{prefix}/{name}.{n}", INT32, sizes[n - back])
+        (f"model/{name}.{n}", INT32, sizes[n - back])
         for name, back in (("fans", 2), ("gaps", 1))
         for n in range(2, len(sizes) + 1)
     ]

@@ -47,7 +47,7 @@ def write_container(
         password=password,
         key_bits=packing.aes or 256,
     )
-    archive.put(trie_arrays("model", model.vocabulary, model.trie, packed))
+    archive.put(trie_arrays(model.vocabulary, model.trie, packed))
     archive.put(_spelling_arrays(model))
     archive.put(_log_arrays("model/logprobs", model.logprobs, model.trie, packing.quantize))
     archive.put(_log_arrays("model/backoffs", model.backoffs, model.trie, packing.quantize))
@@ -56,8 +56,7 @@ def write_container(
     if contents.hints is not None:
         archive.put(_hint_arrays(contents.hints, model))
     if (counts := contents.counts) is not None:
-        if not _same_ngrams(counts.vocabulary, counts.trie, model):
-            archive.put(trie_arrays("counts", counts.vocabulary, counts.trie, packed))
+        assert _same_ngrams(counts.vocabulary, counts.trie, model)
         archive.put(_count_arrays(counts, contents.ledger))
     archive.finish(
         {
