@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 OUT := build/demo
 
-.PHONY: demo test lint checks
+.PHONY: demo test lint checks ctc
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -34,3 +34,18 @@ lint: .venv/test.ready .venv/lint.ready
 # Needs the reference data in ../shared, IRSTLM, and a C++ compiler for the peers.
 checks: .venv/test.ready .venv/peers.ready
 	$(BIN)/python -m pytest -q checks
+
+# pyctcdecode holds numpy below 2, so it has an environment of its own. Needs what `checks` needs.
+CTC ?= build/ctc
+CTC_BIN := $(CTC)/$(notdir $(BIN))
+
+$(CTC)/ready: pyproject.toml
+	$(PYTHON) -m venv $(CTC)
+	$(CTC_BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[ctc,test]" kenlm
+	touch $@
+
+# Another numba would overwrite the kernels that the main environment has cached.
+ctc: $(CTC)/ready
+	$(CTC_BIN)/python -c "import pyctcdecode"
+	NUMBA_CACHE_DIR=$(CTC)/kernels $(CTC_BIN)/python -m pytest -q checks/test_ctc.py \
+		tests/test_container.py tests/test_python_api.py tests/test_training.py

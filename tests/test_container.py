@@ -20,7 +20,10 @@ from alm.ngrams.case_hints import CaseHints
 from alm.runtime import kernels, memory
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-EXTRA = "McCoy is in New York, McCoy, mccoy. A new iPhone came from NASA. I may go in May. My iphone is new."
+EXTRA = (
+    "McCoy is in New York, McCoy, mccoy. "
+    + "A new iPhone came from NASA. I may go in May. My iphone is new."
+)
 TEXT = "The old man may go to New York in 1999, zzyzx. Он шёл домой."
 FORMS = [{}, {"compress": True}, {"quantize": 16}, {"counts": True, "compress": True}]
 

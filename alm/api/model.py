@@ -3,11 +3,13 @@
 import os
 from typing import TYPE_CHECKING, Any
 
+from alm.api.arrays import Arrays
 from alm.api.exporting import Exporting
 from alm.api.inspecting import Inspecting
 from alm.api.matching import Matching
 from alm.api.model_types import ModelTypes
 from alm.api.opening import open_holder
+from alm.api.pickling import Origin, Pickling
 from alm.api.predicting import Predicting
 from alm.api.recipe import ModelOptions
 from alm.api.reshaping import Reshaping
@@ -28,6 +30,8 @@ class Model(
     Reshaping,
     Inspecting,
     ModelTypes,
+    Arrays,
+    Pickling,
 ):
     """A language model in any of its forms. It holds no open file, so it needs no closing."""
 
@@ -63,4 +67,6 @@ def open(path: "PathLike | UserModel | LanguageModel", **options: Any) -> Model:
     holder = open_holder(path)
     with holder.snapshot() as source:
         settings = source.settings.for_query(**options) if options else source.settings
-    return Model(holder, settings, path, recipe)
+    model = Model(holder, settings, path, recipe)
+    model._origin = Origin.of(path, holder)
+    return model
