@@ -17,19 +17,23 @@ def read_lines(
     return canonical_lines(read_chunks(path, BLOCK_BYTES, advance), display_name(path), encoding)
 
 
-def canonical_lines(chunks: Iterable[bytes], name: str, encoding: str) -> Iterator[bytes]:
+def canonical_lines(
+    chunks: Iterable[bytes], name: str, encoding: str, *, verbatim: bool = False
+) -> Iterator[bytes]:
+    """With `verbatim`, line ends and BOMs stay as they are."""
     if codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
         chunks = (text.encode() for text in codecs.iterdecode(chunks, encoding))
     lines_before = 0
     try:
         for block in _whole_lines(chunks):
+            original = block
             if b"\r" in block:
                 block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
             # Files joined with `cat` keep a BOM at the start of each part.
             if not block.isascii() and "\ufeff" in block.decode():
                 block = block.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
             lines_before += block.count(b"\n")
-            yield block
+            yield original if verbatim else block
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             lines_before += error.object[: error.start].decode(encoding, "ignore").count("\n")
