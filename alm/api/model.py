@@ -12,7 +12,9 @@ from alm.api.opening import open_holder
 from alm.api.pickling import Origin, Pickling
 from alm.api.predicting import Predicting
 from alm.api.recipe import ModelOptions
+from alm.api.rescoring import Rescoring
 from alm.api.reshaping import Reshaping
+from alm.api.revising import Revising
 from alm.api.scoring import Scoring
 from alm.container.passwords import take_password, using_password
 from alm.runtime.files import PathLike
@@ -26,6 +28,8 @@ class Model(
     Scoring,
     Matching,
     Predicting,
+    Revising,
+    Rescoring,
     Exporting,
     Reshaping,
     Inspecting,

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from alm.text.written import WrittenText
 
 ERROR_RATE = 0.02
-THRESHOLD = 0.3
+THRESHOLD = 0.25
 GivenMap = PathLike | Mapping[str, Iterable[str] | Mapping[str, float]]
 
 
@@ -83,7 +83,6 @@ class Revising(ModelBase):
         in log10. `posteriors` takes each token's likeliest alternative, not the best path's.
         """
         from alm.tasks.disambig import Disambiguator, restoring
-        from alm.tasks.vocabularies import words_of
 
         if (map is None) == (restore is None):
             raise UsageError("give either --map FILE or --restore LETTERS")
@@ -91,9 +90,18 @@ class Revising(ModelBase):
         with self.language_model() as model:
             if map is not None:
                 listed: Any = _word_map(map, logmap)
-            elif not (listed := restoring(restore or "", words_of(model))):
+            elif not (listed := restoring(restore or "", model.vocabulary().words)):
                 notice(f"the model has no word with {restore}, so nothing will change")
-            yield from job.run(Disambiguator(model, job.encoder, listed, lm_weight=lm_weight, scale=scale, posteriors=posteriors))
+            yield from job.run(
+                Disambiguator(
+                    model,
+                    job.encoder,
+                    listed,
+                    lm_weight=lm_weight,
+                    scale=scale,
+                    posteriors=posteriors,
+                )
+            )
 
     def iter_segment(
         self,
@@ -143,7 +151,9 @@ class _Job:
         from alm.text.written import WrittenText
 
         with progress("reading", total_size(self.sources)) as advance:
-            for passage in read_passages(self.sources, advance, paragraphs=self.settings.paragraphs):
+            for passage in read_passages(
+                self.sources, advance, paragraphs=self.settings.paragraphs
+            ):
                 text = WrittenText.of(passage, self.encoder)
                 yield Revision(passage, revise(text) if len(text.starts) else Edits.none())
 

@@ -102,7 +102,7 @@ class SourceModel(LanguageModel):
         self._last: tuple[BackoffModel, list[str], Ints] | None = None
 
     def vocabulary(self) -> Vocabulary:
-        return self.source.whole().vocabulary
+        return self.source.word_list()
 
     def spellings(self) -> Sequence[str]:
         return self.source.whole().spellings

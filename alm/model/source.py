@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from alm.ngrams.counts import Counts
+from alm.ngrams.vocabulary import Vocabulary
 from alm.smoothing.choice import DEFAULT
 from alm.smoothing.method import Smoothing
 from alm.text.settings import TextSettings
@@ -32,6 +33,10 @@ class ModelSource(ABC):
     def part(self, tokens: Tokens) -> "BackoffModel":
         """A model that scores these tokens as the whole does, and may know nothing else."""
         return self.whole()
+
+    def word_list(self) -> Vocabulary:
+        """The vocabulary, for which a store reads no n-gram."""
+        return self.whole().vocabulary
 
     def counts(self) -> Counts | None:
         """All the counts, or None for a model of fixed probabilities."""

@@ -17,7 +17,7 @@ from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary, fold
 from alm.store import header, schema
 from alm.store.levels import Stored, look_up
-from alm.store.words import find_words
+from alm.store.words import find_words, read_words
 from alm.text.settings import TextSettings
 from alm.text.tokens import UNK, Tokens
 
@@ -49,6 +49,7 @@ class StoreSource(ModelSource):
         self.settings = TextSettings.from_json(self.stored_settings)
         self.order = self.stored_settings["order"]
         self._tokens_seen = 0
+        self._words: Vocabulary | None = None
         self._whole: BackoffModel | None = None
 
     @abstractmethod
@@ -83,6 +84,10 @@ class StoreSource(ModelSource):
         from alm.store.next_words import StoreFollowers
 
         return StoreFollowers(self)
+
+    def word_list(self) -> Vocabulary:
+        self._words = self._words or read_words(self.connection)[0]
+        return self._words
 
     def describe(self) -> dict[str, Any]:
         sizes = header.read_sizes(self.connection)

@@ -13,7 +13,7 @@ from rapidfuzz.process import Matcher, cpdist
 from alm.runtime.arrays import Floats, Ints
 from alm.runtime.threads import blocks, thread_count
 
-_FEW_QUERIES = 300
+_FEW_PAIRS = 10**8
 _LONGEST_KEY = 3
 _LETTERS = 30
 _LAST_CHARACTER = chr(0x10FFFF)
@@ -32,20 +32,17 @@ class Neighbours:
         """`words` are in order."""
         self.words = words
 
-    def one_edit(self, queries: Sequence[str]) -> Pairs:
-        """One edit spares a word's first few letters or its last few, so only words that share
-        the one or the other are compared with it."""
-        if len(queries) < _FEW_QUERIES:
-            return self._within(queries, 1)
+    def find(self, queries: Sequence[str], edits: int) -> Pairs:
+        """The words exactly so many edits from each query."""
+        if edits > 1 or len(queries) * len(self.words) < _FEW_PAIRS:
+            return self._within(queries, edits)
+        # One edit spares a word's first few letters or its last few.
         backwards, numbers = self._backwards
         keys = [q << 32 | w for q, w in _sharing_a_start(queries, self.words)]
         found = _sharing_a_start([query[::-1] for query in queries], backwards)
         keys += [q << 32 | numbers[w] for q, w in found]
         distinct = np.unique(np.concatenate(keys))
         return Pairs(distinct >> 32, distinct & 0xFFFFFFFF)
-
-    def two_edits(self, queries: Sequence[str]) -> Pairs:
-        return self._within(queries, 2)
 
     def _within(self, queries: Sequence[str], edits: int) -> Pairs:
         found = [Pairs(*np.zeros((2, 0), np.int64))]

@@ -22,25 +22,27 @@ from alm.tasks.candidates import Neighbours, slip_logprobs
 from alm.tasks.decoder import ZERO, Decoder
 from alm.tasks.lattice import Lattice, ranks_of
 from alm.tasks.new_words import LetterModel
-from alm.tasks.vocabularies import words_of
 from alm.text.passages import Edits
-from alm.text.tokens import BOS_FORM, UNK, UNK_FORM
+from alm.text.tokens import BOS_FORM, UNK_FORM
 from alm.text.written import WrittenText, in_style_of
 
 _WORD = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*")
-_VARIANTS = str.maketrans("ё", "е", "-")
 
 # All in log10, and tuned on held-out books.
-_NEW_WORD = -1.5
+_NEW_WORD = -1.2
 """The share of tokens that are new words."""
 _SECOND_EDIT = -1.0
-_REAL_WORD = -0.5
+_REAL_WORD = -0.25
 """A model is surer of its n-grams than it has a right to be."""
-_NAME = 3.0
+_NAME = 2.0
 """For keeping a word that has a capital inside a sentence."""
-_REPEATED = 3.0
+_REPEATED = 2.5
 """For keeping an unknown word, times the log of how often the passage has it."""
-_WORD_BEAM, _CONTEXT_BEAM = 4.0, 2.0
+
+_OWN_WORD = 4
+"""An unknown word that comes this often is a candidate itself, as likely as it is frequent."""
+_SHORT_TEXT = 10_000
+_WORD_BEAM, _CONTEXT_BEAM = 4.0, 3.0
 _MOST_CANDIDATES = 12
 _SHORTEST_FOR_TWO_EDITS = 5
 
@@ -48,8 +50,12 @@ _SHORTEST_FOR_TWO_EDITS = 5
 class Candidates(NamedTuple):
     """Those of word i are the rows `offsets[i] : offsets[i + 1]`."""
 
+    forms: list[str]
+    """The text's words, then the others."""
+    keeping: Floats
+    """The weight of leaving each word as it is. A new word's takes the place of p(<unk>)."""
     offsets: Ints
-    words: list[str]
+    words: Ints
     weights: Floats
 
 
@@ -70,22 +76,17 @@ class Corrector:
         open_ = text.plain & (same[text.spelled] == same[len(written) + ids])
         open_ &= np.array([bool(_WORD.fullmatch(word)) for word in words])[ids]
 
-        counts = np.bincount(ids[open_], minlength=len(words))
-        known = self._model.knows(words)
-        candidates = self._candidates(words, counts > 0, known)
-        keeping = self._keeping(words, counts, ~known & (np.diff(candidates.offsets) > 0))[ids]
+        candidates = self._candidates(words, np.bincount(ids[open_], minlength=len(words)))
         capital = np.array([not spelling.islower() for spelling in text.spellings], bool)
-        keeping += _NAME * (capital[text.spelled] & ~text.first_words)
-
-        forms, numbers = indexed([*words, *candidates.words])
-        places, rows = self._promising(forms, ids, open_, keeping, candidates, numbers[len(words) :])
+        keeping = candidates.keeping[ids] + _NAME * (capital[text.spelled] & ~text.first_words)
+        places, rows = self._promising(ids, open_, keeping, candidates)
         # Each token that has candidates is offered itself first.
         own = np.unique(places)
         order = np.argsort(np.concatenate([own, places]), kind="stable")
         places = np.concatenate([own, places])[order]
-        which = np.concatenate([ids[own], numbers[len(words) + rows]])[order]
+        which = np.concatenate([ids[own], candidates.words[rows]])[order]
         weights = np.concatenate([keeping[own], candidates.weights[rows]])[order]
-        lattice = Lattice.of_words(text.tokens, places, forms, which, weights)
+        lattice = Lattice.of_words(text.tokens, places, candidates.forms, which, weights)
         path, posteriors = self._decoder.decode(lattice, text.documents)
 
         changed = np.flatnonzero(path != lattice.slots[:-1])
@@ -93,48 +94,59 @@ class Corrector:
         strings = [in_style_of(lattice.forms[form], spelling) for spelling, form in pairs]
         return text.replacing(changed, strings, which, posteriors[path[changed]])
 
-    def _candidates(self, words: list[str], asked: Bools, known: Bools) -> Candidates:
-        """The best few for each word that is asked about, judged without context."""
-        neighbours, numbers = self._neighbours, np.flatnonzero(asked)
-        near = neighbours.one_edit([words[i] for i in numbers])
-        lost = asked & ~known & (np.array(list(map(len, words))) >= _SHORTEST_FOR_TWO_EDITS)
-        lost[numbers[near.queries]] = False
-        far = neighbours.two_edits([words[i] for i in np.flatnonzero(lost)])
-        owners = np.concatenate([numbers[near.queries], np.flatnonzero(lost)[far.queries]])
-        edits = np.repeat([1, 2], [len(near.words), len(far.words)])
-        order = np.argsort(owners, kind="stable")
-        owners, edits, found = owners[order], edits[order], np.append(near.words, far.words)[order]
-        written, meant = [words[i] for i in owners], [neighbours.words[i] for i in found]
+    def _pairs(self, words: list[str], counts: Ints, known: Bools) -> tuple[Ints, list[str], Ints]:
+        """Rows of a word that is in use (ascending), what it may be a slip for, and the edits."""
+        own = Neighbours(sorted(words[i] for i in np.flatnonzero((counts >= _OWN_WORD) & ~known)))
+        lost = (counts > 0) & ~known & (np.array(list(map(len, words))) >= _SHORTEST_FOR_TWO_EDITS)
+        owners, meant, edits = [], [], []
+        for asked, neighbours, distance in (
+            (counts > 0, self._neighbours, 1),
+            ((counts > 0) & (counts < _OWN_WORD) & ~known, own, 1),
+            (lost, self._neighbours, 2),
+        ):
+            numbers = np.flatnonzero(asked)
+            pairs = neighbours.find([words[i] for i in numbers], distance)
+            lost[numbers[pairs.queries]] = False
+            owners.append(numbers[pairs.queries])
+            meant += map(neighbours.words.__getitem__, pairs.words.tolist())
+            edits.append(np.full(len(pairs.words), distance))
+        order = np.argsort(joined := np.concatenate(owners), kind="stable")
+        return joined[order], [meant[i] for i in order.tolist()], np.concatenate(edits)[order]
 
-        weights = self._slip + slip_logprobs(written, meant, edits)
+    def _candidates(self, words: list[str], counts: Ints) -> Candidates:
+        """The best few for each word that is in use, judged without context."""
+        known = self._model.knows(words)
+        owners, meant, edits = self._pairs(words, counts, known)
+        forms, numbers = indexed([*words, *meant])
+        numbers, priors = numbers[len(words) :], self._unigrams(forms)
+        weights = self._slip + slip_logprobs([words[i] for i in owners.tolist()], meant, edits)
         weights += _SECOND_EDIT * (edits - 1) + _REAL_WORD * known[owners]
-        priors = self._unigrams([*words, *meant])
-        promise = weights + priors[len(words) :]
+        seen = np.pad(counts, (0, len(forms) - len(words)))[numbers]
+        own = np.pad(~known, (0, len(forms) - len(words)))[numbers]
+        weights[own] += np.log10(seen[own] / max(counts.sum(), _SHORT_TEXT)) - priors[UNK_FORM]
+
         # `to-day` is no slip for `today`, nor `ёлка` for `елка`; a new variant is left alone.
-        variant = np.array(list(map(_are_variants, written, meant)), bool)
-        usable = ~variant & (known[owners] | ~np.isin(owners, owners[variant]))
-        usable &= ~known[owners] | (promise > priors[owners] - _WORD_BEAM)
+        _, plain = indexed("\n".join(forms).lower().replace("ё", "е").replace("-", "").split("\n"))
+        variant, promise = plain[owners] == plain[numbers], weights + priors[numbers]
+        usable = np.where(
+            known[owners],
+            ~variant & (promise > priors[owners] - _WORD_BEAM),
+            ~np.isin(owners, owners[variant]),
+        )
         runs = offsets_of(np.bincount(owners, minlength=len(words)))
         usable &= ranks_of(np.where(usable, promise, -np.inf), runs) < _MOST_CANDIDATES
-        kept = [meant[i] for i in np.flatnonzero(usable)]
-        return Candidates(offsets_of(usable)[runs], kept, weights[usable])
+        offsets = offsets_of(usable)[runs]
 
-    def _keeping(self, words: list[str], counts: Ints, new: Bools) -> Floats:
-        """The weight of leaving each word as it is; a new word's stands in for p(<unk>)."""
-        weights = np.zeros(len(words))
-        if new.any():
-            weights[new] = self._letters.logprobs([words[i] for i in np.flatnonzero(new)])
-            weights[new] += _NEW_WORD - self._unigrams([UNK]) + _REPEATED * np.log10(counts[new])
-        return weights
+        # A word is the likelier right the more often it comes, beyond what slips would explain.
+        slips = np.bincount(owners, seen * 10 ** (weights - self._slip) * ~own, len(words))
+        keeping = _REPEATED * ~known * np.log10(np.maximum(counts / (1 + slips), 1))
+        if len(new := np.flatnonzero(~known & (np.diff(offsets) > 0))):
+            letters = self._letters.logprobs([words[i] for i in new])
+            keeping[new] += _NEW_WORD + letters - priors[UNK_FORM]
+        return Candidates(forms, keeping, offsets, numbers[usable], weights[usable])
 
     def _promising(
-        self,
-        forms: list[str],
-        ids: Ints,
-        open_: Bools,
-        keeping: Floats,
-        candidates: Candidates,
-        numbers: Ints,
+        self, ids: Ints, open_: Bools, keeping: Floats, candidates: Candidates
     ) -> tuple[Ints, Ints]:
         """The tokens and candidates worth a search, judged between the neighbours as written."""
         all_sizes = np.diff(candidates.offsets)[ids] * open_
@@ -145,9 +157,10 @@ class Corrector:
                 continue
             sizes = all_sizes[own]
             places, rows = np.repeat(own, sizes), ranges(candidates.offsets[ids[own]], sizes)
-            at, middle = np.append(own, places), np.append(ids[own], numbers[rows])
+            at, middle = np.append(own, places), np.append(ids[own], candidates.words[rows])
             bigrams = np.column_stack([ids[at - 1], middle, middle, ids[at + 1]]).reshape(-1, 2)
-            scores = np.fmax(self._model.score_ngrams(forms, bigrams), ZERO).reshape(-1, 2).sum(1)
+            scores = np.fmax(self._model.score_ngrams(candidates.forms, bigrams), ZERO)
+            scores = scores[::2] + scores[1::2]
             scores += np.append(keeping[own], candidates.weights[rows])
             kept, offered = scores[: len(own)], scores[len(own) :]
             best = np.maximum(kept, np.maximum.reduceat(offered, offsets_of(sizes)[:-1]))
@@ -155,20 +168,15 @@ class Corrector:
         places, rows = np.hstack(found)
         return places, rows
 
-    def _unigrams(self, words: Sequence[str]) -> Floats:
-        forms, ids = indexed(words)
+    def _unigrams(self, forms: Sequence[str]) -> Floats:
         rows = np.arange(len(forms), dtype=np.int32)[:, None]
         rows[BOS_FORM] = UNK_FORM
-        return np.fmax(self._model.score_ngrams(forms, rows), ZERO)[ids]
+        return np.fmax(self._model.score_ngrams(forms, rows), ZERO)
 
     @cached_property
     def _neighbours(self) -> Neighbours:
-        return Neighbours(list(filter(_WORD.fullmatch, words_of(self._model))))
+        return Neighbours(list(filter(_WORD.fullmatch, self._model.vocabulary().words)))
 
     @cached_property
     def _letters(self) -> LetterModel:
         return LetterModel(self._neighbours.words)
-
-
-def _are_variants(one: str, other: str) -> bool:
-    return one.lower().translate(_VARIANTS) == other.lower().translate(_VARIANTS)

@@ -35,7 +35,8 @@ class Decoded(NamedTuple):
     """For each alternative, the share of all paths' probability that goes through it."""
 
 
-def check_weight(name: str, value: float, least: float = 0) -> None:
+def check_weight(name: str, value: float, *, signed: bool = False) -> None:
+    least = -_LARGEST_WEIGHT if signed else 0
     if not isinstance(value, Real) or not least <= value <= _LARGEST_WEIGHT:
         raise UsageError(f"--{name} must be a number from {least:,.0f} to {_LARGEST_WEIGHT:,.0f}")
 

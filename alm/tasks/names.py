@@ -7,16 +7,20 @@ a common word. The signs are weighed by one logistic regression for all language
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
-from os.path import commonprefix
 
 import numpy as np
+from rapidfuzz.distance import Prefix
 
 from alm.runtime.arrays import Bools, Floats
 from alm.text.written import WrittenText
 
 _STEM = 5
 # In the order of `signs`; fitted to English and Russian books held out of the training text.
-_WEIGHTS = np.zeros(9)
+_WEIGHTS = np.array([3.12, 0.56, 0.87, 3.43, 0.98, 1.03, -3.4, -1.04, -1.82])
+_DOUBT = 0.5
+"""The log odds that a name needs, since a wrong capital is worse than a missing one."""
+# A small model lacks common words too, and so does any model on text in another language.
+_FEWEST_KNOWN, _MOST_UNKNOWN = 20_000, 1 / 3
 
 
 class NameGuesser:
@@ -27,7 +31,9 @@ class NameGuesser:
     def guess(self, text: WrittenText, unknown: Bools, named: Bools) -> Bools:
         """Which unknown tokens are names. `named` marks the known words that take a capital."""
         names = np.zeros(len(unknown), bool)
-        names[unknown] = self.signs(text, unknown, named) @ _WEIGHTS > 0
+        covered = np.count_nonzero(unknown) <= _MOST_UNKNOWN * np.count_nonzero(text.wordlike)
+        if covered and len(self._words) >= _FEWEST_KNOWN:
+            names[unknown] = self.signs(text, unknown, named) @ _WEIGHTS > _DOUBT
         return names
 
     def signs(self, text: WrittenText, unknown: Bools, named: Bools) -> Floats:
@@ -61,5 +67,8 @@ class NameGuesser:
     def _relative(self, word: str) -> tuple[str, int]:
         """The known word that shares most first letters with this one, and how many."""
         at = bisect_left(self._words, word)
-        near = [(other, len(commonprefix([word, other]))) for other in self._words[at - 1 : at + 1]]
-        return max(near, key=lambda pair: pair[1], default=(self._words[0], 0))
+        near = [
+            (other, Prefix.similarity(word, other))
+            for other in self._words[max(at - 1, 0) : at + 1]
+        ]
+        return max(near, key=lambda pair: pair[1])

@@ -17,13 +17,13 @@ from alm.text.tokens import BOS, EOS
 from alm.text.written import WrittenText
 
 _QUOTES = "\"'«„“‘"
-_DOUBTFUL = re.compile(r"[^.?!…]*[.?!…][^\s,;:]*\s(?=[^,;:]*$)")
+_DOUBTFUL = re.compile(r"[^.?!…]*[.?!…][^\s,;:—-]*(?:\s|(?=[—-]))(?=[^,;:]*$)")
 _QUOTATION = re.compile(rf"[,—–-]\s+[{_QUOTES}]+$|[—–-][{_QUOTES}]+$")
 _ANNOUNCED = re.compile(rf":[\s—–-]*[{_QUOTES}]+$|:\s+[—–]\s+$")
 _HAS_QUOTE = re.compile(f"[{_QUOTES}»”’]")
 
 # What each kind of stop adds to the log10 odds of an end; tuned on held-out books.
-_STOP, _EXCLAMATION, _ELLIPSIS = 1.5, 0.0, 0.0
+_STOP, _EXCLAMATION, _ELLIPSIS = 2.5, -0.3, 0.0
 
 
 def openings(text: WrittenText, model: LanguageModel) -> Bools:

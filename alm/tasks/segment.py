@@ -102,7 +102,9 @@ def _usable(
 
     A usual mark that the model lacks is passed over.
     """
-    marks = usual if given is None else (given if isinstance(given, str) else " ".join(given)).split()
+    marks = (
+        usual if given is None else (given if isinstance(given, str) else " ".join(given)).split()
+    )
     forms, usable = encoder.forms_of(marks), {}
     for mark, form in zip(marks, forms, strict=True):
         if form and form not in MARKERS and model.knows([form])[0]:

@@ -13,7 +13,7 @@ import numpy as np
 
 from alm.runtime.arrays import Floats, Ints, offsets_of
 from alm.runtime.report import Advance
-from alm.text.corpus import Source
+from alm.text.corpus import Block, Source, packed
 from alm.text.interning import gather, padded, spans_of
 from alm.text.lines import canonical_lines
 from alm.text.paragraphs import unwrap
@@ -162,7 +162,9 @@ def _of_lines(blocks: Iterable[bytes], paragraphs: bool) -> Iterator[Passage]:
             held.extend(block)
             yield _cleaned(block)
 
-    for number, text in enumerate(unwrap(cleaned()) if paragraphs else cleaned()):
+    texts = unwrap(cleaned()) if paragraphs else cleaned()
+    for number, joined in enumerate(packed(map(Block, texts))):
+        text = joined.text
         original = bytes(held[: len(text)])
         del held[: len(text)]
         yield Passage(original, text, np.zeros(int(number == 0), np.int64))
