@@ -138,8 +138,9 @@ def _text_of(record: Any, place: str) -> str:
 
 
 def _score_of(record: Mapping[str, Any], place: str) -> float:
-    score = record.get("score")
-    if not isinstance(score, int | float | np.number) or not abs(score) < _LARGEST_SCORE:
+    score: Any = record.get("score")
+    numeric = isinstance(score, int | float | np.number) and not isinstance(score, bool)
+    if not numeric or not abs(score) < _LARGEST_SCORE:
         raise DataError(f'{place}: a hypothesis needs a finite "score", its log likelihood')
     return float(score)
 

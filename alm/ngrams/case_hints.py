@@ -30,8 +30,8 @@ UNITS = 6
 
 _OPENING = 4
 _LIMIT = 127
-# The first two were tuned on books held out of the training text.
-_PRIOR_WEIGHT = 8.0
+# The most weight and the least change were tuned on books held out of the training text.
+_PRIOR_WEIGHTS = 0.25, 8.0
 _LEAST_CHANGE = 0.08
 _UNSEEN = 0.01
 
@@ -62,8 +62,10 @@ class CaseHints:
         trie = counts.trie
         varied, sums, others = _word_odds(counts)
         numbers = np.flatnonzero(varied)
-        found = [(numbers + 1, np.zeros(len(numbers), np.int8), sums[numbers, 0])]
-        shorter = np.zeros((1, 0, 3), np.int8)
+        found: list[tuple[Ints, Ints, Ints]] = [
+            (numbers + 1, np.zeros(len(numbers), np.int8), sums[numbers, 0])
+        ]
+        shorter: Ints = np.zeros((1, 0, 3), np.int8)
         masks: Ints = varied.astype(np.int32)
         for n in range(2, trie.order + 1):
             last = varied[trie.words[trie.level(n)]].astype(np.int32)
@@ -134,6 +136,8 @@ def _level_hints(
     """The hints of order n and its summed odds, from those of the two orders below."""
     trie, base = counts.trie, counts.trie.starts[n]
     suffixes = trie.suffixes
+    # In a large corpus one odd casing is likely a heading; in a small one it is all there is.
+    weight = float(np.clip(math.sqrt(counts.sentences) / 50, *_PRIOR_WEIGHTS))
     sums = np.zeros((len(masks) * (n < trie.order), n, 3), np.int8)
 
     def weigh(start: int, stop: int) -> tuple[Ints, Ints, Ints]:
@@ -153,6 +157,7 @@ def _level_hints(
             _ways(own, n).reshape(-1),
             own.counts.astype(np.float64),
             n,
+            weight,
             priors.reshape(-1),
             _ODDS,
             steps.reshape(-1),
@@ -179,6 +184,7 @@ def _weigh(
     ways: Array,
     counts: Array,
     n: int,
+    weight: float,
     priors: Array,
     odds: Array,
     steps: Array,
@@ -209,11 +215,11 @@ def _weigh(
                 opening += count * (way == _OPENING)
             c0 = max(totals[row] - c1 - c2 - c3 - opening, 0.0)
             # A capital that opens a sentence is evidence for LOWER and TITLE alike.
-            share, scale = opening / (p0 + p1), 1 / (totals[row] + _PRIOR_WEIGHT)
-            q0 = (c0 + (_PRIOR_WEIGHT + share) * p0) * scale
-            q1 = (c1 + (_PRIOR_WEIGHT + share) * p1) * scale
-            q2 = (c2 + _PRIOR_WEIGHT * p2) * scale
-            q3 = (c3 + _PRIOR_WEIGHT * p3) * scale
+            share, scale = opening / (p0 + p1), 1 / (totals[row] + weight)
+            q0 = (c0 + (weight + share) * p0) * scale
+            q1 = (c1 + (weight + share) * p1) * scale
+            q2 = (c2 + weight * p2) * scale
+            q3 = (c3 + weight * p3) * scale
             if abs(q0 - p0) + abs(q1 - p1) + abs(q2 - p2) + abs(q3 - p3) > 2 * _LEAST_CHANGE:
                 kept[row * n + place] = True
                 steps[at] = _step(q1 / q0, priors[at])

@@ -11,7 +11,8 @@ from rapidfuzz.distance import OSA, Hamming
 from rapidfuzz.process import Matcher, cpdist
 
 from alm.runtime.arrays import Floats, Ints
-from alm.runtime.threads import blocks, thread_count
+from alm.runtime.limits import thread_count
+from alm.runtime.threads import blocks
 
 _FEW_PAIRS = 10**8
 _LONGEST_KEY = 3

@@ -8,7 +8,6 @@ import math
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -61,7 +60,7 @@ class Candidates(NamedTuple):
 
 class Corrector:
     def __init__(self, model: LanguageModel, error_rate: float) -> None:
-        if not isinstance(error_rate, Real) or not 0 < error_rate < 1:
+        if not 0 < error_rate < 1:
             raise UsageError("--error-rate must be over 0 and under 1")
         self._model, self._decoder = model, Decoder(model)
         self._slip = math.log10(error_rate / (1 - error_rate))
@@ -98,7 +97,8 @@ class Corrector:
         """Rows of a word that is in use (ascending), what it may be a slip for, and the edits."""
         own = Neighbours(sorted(words[i] for i in np.flatnonzero((counts >= _OWN_WORD) & ~known)))
         lost = (counts > 0) & ~known & (np.array(list(map(len, words))) >= _SHORTEST_FOR_TWO_EDITS)
-        owners, meant, edits = [], [], []
+        owners, edits = [], []
+        meant: list[str] = []
         for asked, neighbours, distance in (
             (counts > 0, self._neighbours, 1),
             ((counts > 0) & (counts < _OWN_WORD) & ~known, own, 1),
@@ -175,7 +175,7 @@ class Corrector:
 
     @cached_property
     def _neighbours(self) -> Neighbours:
-        return Neighbours(list(filter(_WORD.fullmatch, self._model.vocabulary().words)))
+        return Neighbours([w for w in self._model.vocabulary().words if _WORD.fullmatch(w)])
 
     @cached_property
     def _letters(self) -> LetterModel:

@@ -6,7 +6,6 @@ It is exact, but for two limits that bound time and memory; see MAX_ARCS and MAR
 import math
 from collections.abc import Sequence
 from itertools import pairwise
-from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +36,7 @@ class Decoded(NamedTuple):
 
 def check_weight(name: str, value: float, *, signed: bool = False) -> None:
     least = -_LARGEST_WEIGHT if signed else 0
-    if not isinstance(value, Real) or not least <= value <= _LARGEST_WEIGHT:
+    if not least <= value <= _LARGEST_WEIGHT:
         raise UsageError(f"--{name} must be a number from {least:,.0f} to {_LARGEST_WEIGHT:,.0f}")
 
 
@@ -97,7 +96,9 @@ class Decoder:
         while arc_bounds(lattice, order).max() > MAX_ARCS:
             order -= 1
         path, posteriors = self._exact(lattice, order)
-        return Decoded(kept[path], np.bincount(kept, posteriors, len(keep)))
+        spread = np.zeros(len(keep))
+        spread[kept] = posteriors
+        return Decoded(kept[path], spread)
 
     def _exact(self, lattice: Lattice, order: int) -> Decoded:
         trellis = Trellis.of(lattice, order)

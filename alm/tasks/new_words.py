@@ -7,9 +7,8 @@ import numpy as np
 from alm.model.backoff import BackoffModel
 from alm.ngrams.coding import CodedText
 from alm.ngrams.counting import count
-from alm.ngrams.statistics import Statistics
 from alm.runtime.arrays import Floats
-from alm.smoothing.estimate import estimate
+from alm.smoothing.witten_bell import WittenBell
 from alm.text.settings import TextSettings
 from alm.text.tokens import BOS_FORM, EOS_FORM, MARKERS, Tokens
 
@@ -22,11 +21,8 @@ class LetterModel:
     def __init__(self, words: Sequence[str]) -> None:
         tokens = _letters(words)
         counts = count(CodedText.of(tokens.forms, [tokens.ids], keep_case=True), _ORDER)
-        logprobs, backoffs = estimate(Statistics.of(counts))
-        vocabulary, settings = counts.vocabulary, TextSettings(keep_case=True)
-        self._model = BackoffModel(
-            vocabulary, counts.trie, logprobs, backoffs, vocabulary.words, settings
-        )
+        settings = TextSettings(keep_case=True)
+        self._model = BackoffModel.estimate(counts, settings, smoothing=WittenBell())
 
     def logprobs(self, words: Sequence[str]) -> Floats:
         tokens = _letters(words)

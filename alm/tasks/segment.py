@@ -1,7 +1,6 @@
 """Putting back the hidden events of unbroken text: sentence ends and punctuation."""
 
 from collections.abc import Sequence
-from numbers import Real
 
 import numpy as np
 
@@ -32,7 +31,7 @@ class Segmenter:
         threshold: float,
         punctuate: bool,
     ) -> None:
-        if not isinstance(threshold, Real) or not 0 < threshold < 1:
+        if not 0 < threshold < 1:
             raise UsageError("--threshold must be over 0 and under 1")
         self._decoder, self._threshold = Decoder(model), threshold
         inner = _usable(model, encoder, marks, MARKS)
@@ -63,7 +62,7 @@ class Segmenter:
         which = events + last[places[rows]] * (between - self._first_end)
         lattice = Lattice.of_events(text.tokens, places[rows], self._events, which)
         posteriors = self._decoder.decode(lattice, text.documents).posteriors
-        odds = np.zeros(offered.shape)
+        odds: Floats = np.zeros(offered.shape)
         odds[offered] = posteriors[np.repeat(inside | last, lattice.sizes)]
 
         ending, pause = odds[:, self._first_end :].sum(axis=1), 1 - odds[:, 0]
@@ -105,8 +104,8 @@ def _usable(
     marks = (
         usual if given is None else (given if isinstance(given, str) else " ".join(given)).split()
     )
-    forms, usable = encoder.forms_of(marks), {}
-    for mark, form in zip(marks, forms, strict=True):
+    usable: dict[str, str] = {}
+    for mark, form in zip(marks, encoder.forms_of(marks), strict=True):
         if form and form not in MARKERS and model.knows([form])[0]:
             usable.setdefault(form, mark)
         elif given is not None:

@@ -51,8 +51,8 @@ class Trellis:
         table = np.zeros(2 << most.bit_length(), np.int32)
         columns = lattice.slots, lattice.spans, lattice.ids.astype(np.int32, copy=False)
         arcs, rows = _expand(targets, *columns, order, states, ngrams, ngram_arcs, contexts, table)
-        ngrams = ngrams[: rows * order].reshape(rows, order)
-        return cls(lattice, states, targets[:arcs], ngrams, ngram_arcs[:rows])
+        used = ngrams[: rows * order].reshape(rows, order)
+        return cls(lattice, states, targets[:arcs], used, ngram_arcs[:rows])
 
     def search(self, logprobs: Floats) -> tuple[Ints, Floats]:
         """Given a score for each of `ngrams`: the best path, and each alternative's posterior."""
