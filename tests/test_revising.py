@@ -276,10 +276,11 @@ def test_segment(english, trained):
     assert english.segment("the sea is calm! the dog barks!") == "the sea is calm!\nthe dog barks!"
 
 
-def test_segment_tells_marks_apart_if_the_model_does(trained):
-    model = trained("marks.db", spell_classes="punct")
-    assert model.segment("will it rain today", ends=".") == "will it rain today."
-    assert model.segment("will it rain today") == "will it rain today?"
+def test_segment_tells_marks_apart_if_the_model_does(trained, folder):
+    (folder / "marks.txt").write_text("is it calm ?\nit UH is rough .\n" * 3)
+    model = trained("marks.db", folder / "marks.txt", pretokenized=True)
+    assert model.segment("is it calm it is rough") == "is it calm?\nit is rough."
+    assert model.segment("it is rough", marks="UH", ends=["."]) == "it UH is rough."
 
 
 @pytest.mark.parametrize(
