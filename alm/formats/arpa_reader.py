@@ -1,6 +1,5 @@
 """ARPA files of any dialect as models, with a record of what had to be mended."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -24,7 +23,6 @@ Kind = Literal[
     "counts", "marker", "word", "prefix", "positive", "duplicate", "trailing", "suffix", "unused"
 ]
 _HARMLESS = ("suffix", "unused")
-_ANYKS_BANNER = re.compile(rb"#\s+version:.*#\s+built:", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,7 @@ def read_arpa_leniently(path: PathLike) -> tuple[BackoffModel, list[Flaw]]:
 
 class _Reader:
     def __init__(self, text: ArpaText) -> None:
-        self.name, self.text, self.sections = text.name, text, text.sections
+        self.name, self.text, self.sections = text.scanner.name, text, text.sections
         self.flaws: list[Flaw] = []
         self.absent_markers: list[str] = []
         self.repeats_casings = False
@@ -96,12 +94,9 @@ class _Reader:
         self.flaws.append(Flaw(kind, count, f"{where}: {what}{others}"))
 
     def _check_header(self) -> None:
-        found = {f"{n}-grams": section.lines.rows for n, section in enumerate(self.sections, 1)}
-        for name in dict.fromkeys([*found, *self.text.promised]):
-            promised, size = self.text.promised.get(name, 0), found.get(name, 0)
-            if promised != size and name.endswith("-grams"):
-                self._note("counts", 1, f"the header promises {promised} {name}, and {size} follow")
-        if line := self.text.trailing_line:
+        for miscount in self.text.scanner.miscounts([s.lines.rows for s in self.sections]):
+            self._note("counts", 1, miscount)
+        if line := self.text.scanner.trailing_line:
             self._note("trailing", 1, "the text after \\end\\ is ignored", line)
 
     def _words(self) -> tuple[Vocabulary, Ints, list[str], bool]:
@@ -141,7 +136,7 @@ class _Reader:
         masses = 10 ** np.minimum(logprobs, 0, dtype=np.float64) * (words[order] != bos)
         total, repeated = masses.sum(), masses[repeats].sum()
         inflated = repeated > 1e-4 and abs(total - repeated - 1) < repeated / 10
-        self.repeats_casings = bool(inflated or _ANYKS_BANNER.search(self.text.preamble))
+        self.repeats_casings = bool(inflated or self.text.scanner.is_anyks)
         return not self.repeats_casings
 
     def _ranked_forms(self, unigrams: Ints) -> Ints:

@@ -31,44 +31,26 @@ class Section:
 
 @dataclass
 class ArpaText:
-    name: str
+    scanner: Scanner
     forms: list[str]
     """The words that the sections number, in the order of their first lines."""
-    sections: list[Section] = field(default_factory=list)
+    sections: list[Section]
     """For each order from 1."""
-    promised: dict[str, int] = field(default_factory=dict)
-    preamble: bytes = b""
-    trailing_line: int = 0
-    """The first line with text after the end mark, if there is one."""
 
 
 def read_arpa_text(path: PathLike) -> ArpaText:
+    forms, sections = Forms(), list[Section]()
     with scanning(path) as scanner:
-        forms, heading = Forms(), ""
-        text = ArpaText(scanner.name, forms.strings)
-        for number, (heading, blocks) in enumerate(scanner.sections()):
-            if number == 0:
-                text.promised, text.preamble = scanner.facts(blocks), scanner.preamble
-            elif heading == "end":
-                text.trailing_line = scanner.first_text(blocks)
-            else:
-                if "ad" in text.promised or heading == "words":
-                    raise DataError(f"{text.name} holds counts; `alm merge` puts them in a store")
-                n = scanner.order_of(heading)
-                text.sections += [Section() for _ in range(len(text.sections), n)]
-                scanner.parse(blocks, partial(_parse, scanner, forms, text.sections[n - 1], n))
-                forms.settle()
-        if not heading:
-            raise DataError(f"{text.name} is no ARPA file: it has no \\data\\ line")
-        if heading == "data":
-            raise scanner.truncated(" in the header")
-        if heading != "end":
-            found = text.sections[scanner.order_of(heading) - 1].lines.rows + scanner.unfinished
-            total = f"of {text.promised[heading]} " if heading in text.promised else "of the "
-            raise scanner.truncated(f" at number {found} {total}{heading}")
-        if not text.sections or not text.sections[0].lines.rows:
-            raise scanner.error("the file lists no unigrams")
-        return text
+        for heading, blocks in scanner.body():
+            if "ad" in scanner.header:
+                raise DataError(f"{scanner.name} holds counts; `alm merge` puts them in a store")
+            n = scanner.order_of(heading)
+            sections += [Section() for _ in range(len(sections), n)]
+            scanner.parse(blocks, partial(_parse, scanner, forms, sections[n - 1], n))
+            forms.settle()
+    if not sections or not sections[0].lines.rows:
+        raise scanner.error("the file lists no unigrams")
+    return ArpaText(scanner, forms.strings, sections)
 
 
 def _parse(

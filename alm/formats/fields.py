@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alm.runtime.arrays import Array, Bytes, Floats, Ints
+from alm.runtime.arrays import Array, Bools, Bytes, Floats, Ints
 from alm.runtime.kernels import inline, kernel_over
 from alm.runtime.machine import load8, trailing_zeros, wrapping_multiply
 from alm.text.interning import PADDING, padded
 
 _LF, _SPACE, _PLUS, _MINUS, _POINT, _E = b"\n +-.e"
-_BLANKS = sum(1 << byte for byte in b" \t\r\n")
+_BLANKS = b" \t\r\n"
 _INF = int.from_bytes(b"inf", "little")
 _INFINITY = int.from_bytes(b"infinity", "little")
 _EACH_BYTE = 0x0101010101010101
@@ -46,13 +46,14 @@ class Fields:
     def of(cls, text: bytes | memoryview, separators: bytes = b"") -> "Fields":
         """`text` ends with LF. Spaces, tabs and any other `separators` part the fields."""
         data = padded(text)
+        low, blanks = data <= _SPACE, np.zeros(256, np.uint8)
+        blanks[list(_BLANKS + separators)] = 1
         for separator in separators:
-            data[data == separator] = _SPACE
-        low = data <= _SPACE
+            low |= data == separator
         low[-PADDING:] = False
         marks = np.append(np.packbits(low, bitorder="little"), np.zeros(8, np.uint8))
         starts, ends, bounds = np.empty((3, np.count_nonzero(low) + 2), np.int32)
-        line_count = _split(data, marks, starts, ends, bounds)
+        line_count = _split(data, marks, blanks, starts, ends, bounds)
         first, sizes = bounds[:line_count], np.diff(bounds[: line_count + 1])
         fields = cls(data, starts, ends, first, sizes, np.arange(line_count), line_count)
         return fields if sizes.all() else fields.select(sizes > 0)
@@ -74,6 +75,11 @@ class Fields:
         first = self.first[row]
         span = self.data[self.starts[first] : self.ends[first + self.sizes[row] - 1]]
         return span.tobytes().decode(errors="replace")
+
+    def is_byte(self, fields: Ints, byte: bytes) -> Bools:
+        """Whether each of these fields is this one character."""
+        starts = self.starts[fields]
+        return np.logical_and(self.data[starts] == ord(byte), self.ends[fields] == starts + 1)
 
     def spans(self, column: int, width: int) -> tuple[Bytes, Ints, Ints]:
         """Row after row, `width` fields from `column` on. Every row must have them."""
@@ -98,9 +104,9 @@ class Fields:
         return values
 
 
-@kernel_over(2)
-def _split(data: Array, marks: Array, starts: Array, ends: Array, bounds: Array) -> int:
-    """`marks` has a bit set for each byte up to the space. Returns the number of lines."""
+@kernel_over(3)
+def _split(data: Array, marks: Array, blanks: Array, starts: Array, ends: Array, bounds: Array) -> int:
+    """`marks` has a bit set for each byte that may be a blank. Returns the number of lines."""
     field = line = start = 0
     bounds[0] = 0
     for at in range(0, len(marks) - 8, 7):
@@ -108,8 +114,8 @@ def _split(data: Array, marks: Array, starts: Array, ends: Array, bounds: Array)
         while mask:
             end = 8 * at + trailing_zeros(mask)
             mask &= mask - 1
-            byte = int(data[end])
-            if _BLANKS >> byte & 1:
+            byte = data[end]
+            if blanks[byte]:
                 starts[field], ends[field] = start, end
                 field += end > start
                 start = end + 1

@@ -3,7 +3,7 @@
 import codecs
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import chain, groupby
 from pathlib import Path
@@ -26,6 +26,7 @@ Text = bytes | memoryview
 BLOCK_BYTES = 1 << 20
 LONGEST_LINE = 1 << 22
 _HEADING = re.compile(rb"[ \t]*\\(data\\|end\\|words:|\d{1,9}-grams:)[ \t\r]*", re.IGNORECASE)
+_ANYKS_BANNER = re.compile(rb"#\s+version:.*#\s+built:", re.DOTALL)
 _FACT = re.compile(r"(ngram[ \t]+\d{1,9}|[a-z]+)[ \t]*=[ \t]*(\d{1,30})", re.IGNORECASE | re.ASCII)
 
 
@@ -42,6 +43,11 @@ def decoded(chunks: Iterator[bytes]) -> Iterator[bytes]:
     return chunks
 
 
+def head_of(path: PathLike) -> bytes:
+    """The start of a file, decompressed and as UTF-8."""
+    return next(decoded(read_chunks(path, 1 << 16)), b"")
+
+
 class Scanner:
     def __init__(self, name: str, chunks: Iterator[bytes]) -> None:
         self.name = name
@@ -49,8 +55,11 @@ class Scanner:
         """How many lines have been taken."""
         self.unfinished = False
         """Whether the file ended within a line."""
-        self.preamble = b""
-        """The start of the text before `data`."""
+        self.header: dict[str, int] = {}
+        self.trailing_line = 0
+        """The first line with text after `end`, if there is one."""
+        self._preamble = b""
+        self._rows = 0
         self._chunks = chunks
         self._overlong = False
 
@@ -72,7 +81,7 @@ class Scanner:
             self.unfinished = True
             yield rest + b"\n"
 
-    def sections(self) -> Iterator[tuple[str, Iterator[Text]]]:
+    def _sections(self) -> Iterator[tuple[str, Iterator[Text]]]:
         """Each heading from `data` to `end`, with the blocks under it, which must all be taken.
 
         A heading is given without its marks: `data`, `words`, `2-grams`, `end`.
@@ -83,9 +92,9 @@ class Scanner:
                 yield heading, (text for _, text in pieces if len(text))
             else:
                 for _, text in pieces:
-                    self.preamble = self.preamble or bytes(text[:1024])
+                    self._preamble = self._preamble or bytes(text[:1024])
                     self.line += bytes(text).count(b"\n")
-        self._check_length()
+        self.check_length()
 
     def parse(
         self,
@@ -98,19 +107,19 @@ class Scanner:
         While one of those runs, `line` is the number of lines before its block.
         """
 
-        def work(text: Text) -> tuple[int, Callable[[], None]]:
+        def work(text: Text) -> tuple[int, int, Callable[[], None]]:
             fields = Fields.of(text, separators)
-            return fields.line_count, parse(fields)
+            return fields.line_count, len(fields), parse(fields)
 
         try:
-            for count, keep in parallel_map(work, blocks):
+            for lines, rows, keep in parallel_map(work, blocks):
                 keep()
-                self.line += count
+                self.line += lines
+                self._rows += rows
         except LineError as error:
             raise self.error(error.reason, self.line + error.line + 1) from None
-        self._check_length()
 
-    def facts(self, blocks: Iterable[Text]) -> dict[str, int]:
+    def _facts(self, blocks: Iterable[Text]) -> dict[str, int]:
         """The header under `data`: `ngram 2=5` as `{"2-grams": 5}`, and `ad=1` as `{"ad": 1}`."""
         facts = {}
         for block in blocks:
@@ -123,7 +132,29 @@ class Scanner:
                     raise self.error(f"expected a count such as 'ngram 1=5', found {line[:80]!r}")
         return facts
 
-    def first_text(self, blocks: Iterable[Text]) -> int:
+    def body(self) -> Iterator[tuple[str, Iterator[Text]]]:
+        """The sections between `data`, which goes into `header`, and `end`, which must come."""
+        heading = ""
+        for number, (heading, blocks) in enumerate(self._sections()):
+            if number == 0:
+                self.header = self._facts(blocks)
+            elif heading == "end":
+                self.trailing_line = self._first_text(blocks)
+            else:
+                self._rows = 0
+                yield heading, blocks
+        if not heading:
+            raise DataError(f"{self.name} has no \\data\\ line, so it is not what its name says")
+        if heading != "end":
+            total = self.header.get(heading, "the")
+            where = f"at number {self._rows + self.unfinished} of {total} {heading}"
+            raise self.error(
+                f"the file is truncated: it stops {'in the header' if heading == 'data' else where}"
+                ", with no \\end\\",
+                self.line + self.unfinished,
+            )
+
+    def _first_text(self, blocks: Iterable[Text]) -> int:
         """The first line that is not blank, or 0."""
         for block in map(bytes, blocks):
             if rest := block.lstrip(b" \t\r\n\x1a"):
@@ -138,11 +169,22 @@ class Scanner:
             raise self.error(f"the order must be from 1 to {MAX_ORDER}, not {n}")
         return n
 
-    def truncated(self, where: str = "") -> DataError:
-        line = self.line + self.unfinished
-        return self.error(f"the file is truncated: it stops{where} with no \\end\\", line)
+    def miscounts(self, sizes: Sequence[int]) -> list[str]:
+        """Where the header differs from the number of rows found of each order."""
+        found = {f"{n}-grams": size for n, size in enumerate(sizes, 1)}
+        return [
+            f"the header promises {self.header.get(name, 0)} {name}, and {found.get(name, 0)} follow"
+            for name in dict.fromkeys([*found, *self.header])
+            if name.endswith("-grams") and self.header.get(name, 0) != found.get(name, 0)
+        ]
 
-    def _check_length(self) -> None:
+    @property
+    def is_anyks(self) -> bool:
+        """Whether the file opens with the banner of ANYKS ALM."""
+        return bool(_ANYKS_BANNER.search(self._preamble))
+
+    def check_length(self) -> None:
+        """Once all blocks are taken: refuse the line at which they stopped, if any."""
         if self._overlong:
             raise self.error(f"the line is over {LONGEST_LINE:,} bytes long", self.line + 1)
 
@@ -164,8 +206,9 @@ class Scanner:
 
 
 @contextmanager
-def scanning(path: PathLike) -> Iterator[Scanner]:
-    name = display_name(path)
+def scanning(path: PathLike, name: str = "") -> Iterator[Scanner]:
+    """`name` is what messages call the file, if not its path."""
+    name = name or display_name(path)
     size = Path(path).stat().st_size if path != STANDARD_STREAM and Path(path).is_file() else None
     with progress("loading", size) as advance:
         chunks = (chunk for chunk in read_chunks(path, BLOCK_BYTES, advance))
