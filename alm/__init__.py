@@ -12,6 +12,8 @@ from alm.runtime.limits import configure as configure
 if TYPE_CHECKING:
     from alm.api.class_training import classlm as classlm
     from alm.api.mixing import mix as mix
+    from alm.api.merging import merge as merge
+    from alm.api.verifying import verify as verify
     from alm.api.model import Model as Model
     from alm.api.model import open as open
     from alm.api.outcome import Outcome as Outcome
@@ -30,6 +32,8 @@ _HOMES = {
     "open": "model",
     "train": "training",
     "forget": "training",
+    "merge": "merging",
+    "verify": "verifying",
     "mix": "mixing",
     "repair": "reshaping",
     "Outcome": "outcome",

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from alm.api.base import ModelBase
 from alm.runtime.errors import DataError
 from alm.store.file import StoreFile
 from alm.store.query import run_query
+
+if TYPE_CHECKING:
+    from alm.tasks.verify import Verification
 
 
 class Inspecting(ModelBase):
@@ -17,6 +20,12 @@ class Inspecting(ModelBase):
         if self.path and Path(self.path).is_file():
             facts = {"path": str(self.path), **facts, "bytes": Path(self.path).stat().st_size}
         return facts
+
+    def verify(self) -> "Verification":
+        """Test the file for damage, the counts for agreement, and each context for a sum of 1."""
+        from alm.api.verifying import verify_holder
+
+        return verify_holder(self._holder)
 
     def spellings(self, words: Sequence[str]) -> list[str]:
         """Each word as the model's ARPA file spells it; `<unk>` if the model lacks it."""

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from alm.api.containers import pack, provenance
+from alm.api.count_outputs import COUNT_FORMATS
 from alm.api.opening import form_of
 from alm.container.options import Packing
 from alm.formats.arpa_writer import write_arpa
@@ -46,6 +47,7 @@ def _write_arpa(source: ModelSource, stream: BinaryIO) -> None:
 FORMATS: dict[str, Callable[[ModelSource, BinaryIO], None]] = {
     "arpa": _write_arpa,
     "db": _write_store,
+    **COUNT_FORMATS,
 }
 EXTENSIONS = (*FORMATS, "alm")
 

@@ -12,7 +12,7 @@ from alm.api.smoothing_options import SmoothingOptions
 from alm.ngrams.counts import MAX_COUNT
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import PathLike
-from alm.text.corpus import Reading, Source, find_sources
+from alm.text.corpus import Reading, Source, as_paths, find_sources
 from alm.text.fingerprints import Content
 
 Corpora = PathLike | Iterable[PathLike]
@@ -57,7 +57,14 @@ def forget(
     """Subtract sources that the store holds, given with the content that they had."""
     if form_of(store) != "db":
         raise DataError(f"{store} is not a store; the store comes first")
-    contents = _contents(corpora, text, Reading.take(options))
+    from alm.api.merging import holds_counts, unmerging
+
+    reading, paths = Reading.take(options), as_paths(corpora)
+    if merged := [path for path in paths if holds_counts(path)]:
+        if len(merged) < len(paths) or text is not None:
+            raise UsageError(f"{merged[0]} holds counts; forget texts and counts in two commands")
+        return change_store(store, unmerging(store, merged), options, scrub=True)
+    contents = _contents(paths, text, reading)
     with counting_on(scheduler, lambda intake: intake.forget_texts(contents)) as plan:
         return change_store(store, plan, options, scrub=True)
 

@@ -12,6 +12,7 @@ from alm.runtime.errors import AlmError, SkippedError, UsageError
 # Each command's module. Only the one in use is imported, which keeps start-up short.
 COMMANDS = {
     "train": "train",
+    "merge": "merge",
     "forget": "train",
     "smooth": "export",
     "export": "export",
@@ -37,6 +38,7 @@ COMMANDS = {
     "segment": "revise",
     "rescore": "rescore",
     "info": "inspect",
+    "verify": "inspect",
     "sql": "inspect",
     "tokenize": "tokenize",
     "detokenize": "tokenize",

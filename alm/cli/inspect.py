@@ -12,6 +12,7 @@ from alm.cli.options import JsonOption, ModelArgument
 from alm.cli.terminal import print_json, print_line, printable
 from alm.container.passwords import PasswordNeededError
 from alm.runtime.errors import DataError, UsageError
+from alm.runtime.files import display_name
 from alm.runtime.report import notice
 from alm.store.query import run_query
 
@@ -32,6 +33,25 @@ def info(model: ModelArgument, json: JsonOption = False) -> None:
     facts["ngrams"] = ", ".join(f"{size} of order {n}" for n, size in enumerate(facts["ngrams"], 1))
     for key, value in facts.items():
         print_line(f"{key.replace('_', ' ') + ':':<14}{value}")
+
+
+@command(example="alm verify lm.db")
+def verify(model: ModelArgument, json: JsonOption = False) -> None:
+    """Test a model for damage, and for probabilities that do not sum to 1.
+
+    The exit status is 1 if there is a problem.
+    """
+    result = alm.verify(model)
+    if json:
+        print_json({"ok": result.ok, **vars(result)})
+    else:
+        for label, lines in (("problem", result.problems), ("note", result.notes)):
+            for line in lines:
+                print(f"{label}: {printable(line)}")
+        if result.ok:
+            print("ok")
+    if not result.ok:
+        raise DataError(f"{display_name(model)} has {len(result.problems)} problem(s)")
 
 
 @command(example="alm sql lm.db \"select * from bigrams where w1 = 'the' limit 5\"")

@@ -9,6 +9,7 @@ import numpy as np
 from alm.formats.arpa_text import ArpaText, Section, read_arpa_text
 from alm.formats.listing import Listing, build_trie, joined
 from alm.model.backoff import BackoffModel
+from alm.ngrams.naming import and_others, name_of
 from alm.ngrams.vocabulary import Vocabulary, fold
 from alm.runtime.arrays import Array, Floats, Ints, offsets_of, run_starts
 from alm.runtime.errors import DataError
@@ -90,8 +91,7 @@ class _Reader:
 
     def _note(self, kind: Kind, count: int, what: str, line: int = 0) -> None:
         where = f"{self.name}, line {line}" if line else self.name
-        others = f" (and {count - 1:,} more like it)" if count > 1 else ""
-        self.flaws.append(Flaw(kind, count, f"{where}: {what}{others}"))
+        self.flaws.append(Flaw(kind, count, f"{where}: {what}{and_others(count)}"))
 
     def _check_header(self) -> None:
         for miscount in self.text.scanner.miscounts([s.lines.rows for s in self.sections]):
@@ -172,8 +172,8 @@ class _Reader:
                 again = again[logprobs[rows[again]] != logprobs[rows[again - 1]]]
             if len(again):
                 one, other = (section.lines[row] for row in rows[again[0] - 1 : again[0] + 1])
-                ngram = _spelled(model, n, nodes[again[0]])
-                what = f"{ngram!r} is on line {one} too, whose numbers are kept"
+                ngram = name_of(model.spellings, trie, nodes[again[0]])
+                what = f"{ngram} is on line {one} too, whose numbers are kept"
                 self._note("duplicate", len(again), what, other)
             rows, nodes = rows[first], nodes[first]
 
@@ -215,9 +215,9 @@ class _Reader:
         roles: dict[Kind, Ints] = {"prefix": nodes[needed[nodes]], "suffix": nodes[~needed[nodes]]}
         for kind, some in roles.items():
             if len(some):
-                ngram, role = _spelled(model, n, some[0]), kind.replace("prefix", "context")
+                ngram, role = name_of(model.spellings, trie, some[0]), kind.replace("prefix", "context")
                 what = (
-                    f"the {role} {ngram!r} is missing; it is added with its backed-off probability"
+                    f"the {role} {ngram} is missing; it is added with its backed-off probability"
                 )
                 self._note(kind, len(some), what)
 
@@ -230,8 +230,7 @@ class _Reader:
             placed = (trie.words[level] != vocabulary.bos) & (trie.words[parents] != vocabulary.eos)
             keep[level] = keep[parents] & placed
         dropped = np.flatnonzero(~keep)
-        n = int(np.searchsorted(trie.starts, dropped[0], "right")) - 1
-        what = f"{_spelled(model, n, dropped[0])!r} is in no sentence, and is dropped"
+        what = f"{name_of(model.spellings, trie, dropped[0])} is in no sentence, and is dropped"
         self._note("unused", len(dropped), what)
         logs = model.logprobs[keep], model.backoffs[keep[: trie.contexts]]
         return ArpaModel(vocabulary, trie.select(keep), *logs, model.spellings, model.settings)
@@ -246,10 +245,6 @@ def _columns(section: Section, weighted: bool = True) -> tuple[Floats, Floats]:
         if weighted and block is not None:
             backoffs[start : start + len(block)] = block
     return logprobs, backoffs
-
-
-def _spelled(model: BackoffModel, n: int, node: int) -> str:
-    return " ".join(model.spellings[w] for w in model.trie.ngrams(n, np.array([node]))[0].tolist())
 
 
 @kernel_over(0)

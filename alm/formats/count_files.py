@@ -112,23 +112,31 @@ def implied_settings(listed: CountList) -> TextSettings:
     return TextSettings() if classed else TextSettings(mode="pretokenized")
 
 
-def at_order(counts: Counts, order: int, name: str, *, exact: bool = False) -> Counts:
+def at_order(counts: Counts, order: int, name: str) -> Counts:
     """Cut down to this order. Counts of a lower one are refused if they lack any n-gram by it.
 
-    Unless they are `exact` about their order, short sentences may be why they have none longer.
+    Short sentences may be why a file has no longer n-grams, and then it lacks none.
     """
     trie = counts.trie
     if order <= trie.order:
         return counts.truncated(order)
     top = trie.level(trie.order)
-    if exact or (counts.counts[top][trie.words[top] != counts.vocabulary.eos] > 0).any():
-        raise DataError(
-            f"{name} has order {trie.order}, too low for a store of order {order}; "
-            f"merge into a new store with --order {trie.order}"
-        )
+    if (counts.counts[top][trie.words[top] != counts.vocabulary.eos] > 0).any():
+        raise too_low(name, trie.order, order)
     first = np.append(trie.first, np.full(trie.sizes[-1], len(trie), np.int32))
     starts = (*trie.starts, *[len(trie)] * (order - trie.order))
     return replace(counts, trie=Trie(trie.words, first, starts))
+
+
+def too_low(name: str, own: int, order: int) -> DataError:
+    return DataError(
+        f"{name} has order {own}, too low for a store of order {order}; "
+        f"merge both into a new store with --order {own}"
+    )
+
+
+def is_web_1t(path: Path) -> bool:
+    return bool(_web_1t_order(path) or _WEB_1T_OTHER.fullmatch(_tail(path)))
 
 
 def read_counts(

@@ -47,6 +47,15 @@ class ModelSource(ABC):
         counts = self.counts()
         return counts and counts.truncated(order)
 
+    def word_counts(self) -> Counts | None:
+        """The counts of order 1, which a source may have a quicker way to."""
+        counts = self.counts()
+        return counts and counts.truncated(1)
+
+    def check(self) -> None:
+        """For `verify`: raise DataError if the file behind the model is damaged."""
+        return
+
     def spell(self, words: Sequence[str]) -> list[str]:
         """Each word as the model's ARPA file spells it; `<unk>` if the model lacks it."""
         model = self.whole()

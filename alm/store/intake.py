@@ -99,6 +99,13 @@ class Intake:
             self._gather(read(), weight)
             self.added += [replace(e, weight=e.weight * weight, entry=None) for e in entries]
 
+    def subtract_counts(self, entries: list[Entry], counts: Counts, weight: int) -> None:
+        """Take out counts that `entries` of the ledger hold `weight` times."""
+        if removed := self._remove(entries):
+            if len(removed) < len(entries):
+                raise DataError("the inputs overlap; forget them one at a time")
+            self._gather(counts, -weight)
+
     def _new_texts(self, contents: Sequence[Content], weight: int) -> dict[Content, int]:
         """The contents to count, with their weights. Earlier states of them are subtracted."""
         heads = Counter(content.head for content in contents)

@@ -1,0 +1,152 @@
+"""Checking a store's file, and that all it keeps beside its rows follows from them."""
+
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+
+import numpy as np
+
+from alm.ngrams.casings import OPENING, TITLE, UPPER
+from alm.ngrams.counts import Counts
+from alm.ngrams.naming import located
+from alm.ngrams.spelled import capitals_anywhere
+from alm.ngrams.statistics import Statistics, count_counts
+from alm.ngrams.trie import MAX_ORDER
+from alm.ngrams.vocabulary import fold, word_id
+from alm.runtime.threads import blocks
+from alm.smoothing.choice import from_json
+from alm.store import casing_rows, header, schema
+from alm.store.counts import CountStore
+from alm.store.levels import load
+from alm.store.words import read_words
+from alm.text.settings import TextSettings
+from alm.text.tokens import MARKERS
+
+_SHOWN = 5
+
+
+def file_problems(connection: sqlite3.Connection) -> list[str]:
+    """What must be sound before the rows can be read at all. Each check relies on those before."""
+    found = [text for (text,) in connection.execute(f"PRAGMA integrity_check({_SHOWN})")]
+    if found != ["ok"]:
+        return [f"SQLite finds damage: {' '.join(text.split())}" for text in found]
+    try:
+        stored = header.read_settings(connection)
+        kind, order, settings = stored["kind"], stored["order"], TextSettings.from_json(stored)
+        from_json(stored.get("smoothing"))
+        sound = kind in ("counts", "probabilities") and order in range(1, MAX_ORDER + 1)
+    except (ValueError, KeyError, TypeError):
+        sound = False
+    if not sound or not isinstance(order, int):
+        return ["the table `settings` cannot be understood"]
+    return (
+        list(_schema_problems(connection, kind, order))
+        or list(_word_problems(connection, settings))
+        or list(_row_problems(connection, kind, order))
+    )
+
+
+def _definitions(connection: sqlite3.Connection) -> dict[str, str]:
+    query = r"SELECT name, sql FROM sqlite_master WHERE sql NOTNULL AND name NOT LIKE '%sqlite\_%'"
+    rows = connection.execute(rf"{query} ESCAPE '\' AND tbl_name != '_sqlite_migrations'")
+    return {name: re.sub(r"--.*|\s", "", sql) for name, sql in rows}
+
+
+def _schema_problems(connection: sqlite3.Connection, kind: schema.Kind, order: int) -> Iterator[str]:
+    """Tables and views that the user has added are no fault."""
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as fresh:
+        schema.create(fresh, kind, order)
+        expected, found = _definitions(fresh), _definitions(connection)
+    for name in expected:
+        if found.get(name) != expected[name]:
+            yield f"`{name}` {'differs from the schema' if name in found else 'is missing'}"
+
+
+def _word_problems(connection: sqlite3.Connection, settings: TextSettings) -> Iterator[str]:
+    ids = dict(connection.execute("SELECT CAST(word AS TEXT), id FROM words"))
+    [(odd,)] = connection.execute("SELECT count(*) FROM words WHERE number >> 26 OR typeof(word) != 'text'")
+    if odd:
+        yield f"{odd} row(s) of `words` have an impossible number or word"
+    yield from (f"{marker} is missing from the words" for marker in MARKERS if marker not in ids)
+    for word, folded in zip(ids, fold(list(ids), settings.keep_case), strict=True):
+        if word != folded or word_id(word) != ids[word]:
+            yield f"the word {word!r} has a wrong id or letter case"
+            return
+
+
+def _row_problems(connection: sqlite3.Connection, kind: schema.Kind, order: int) -> Iterator[str]:
+    recorded = {n: rest for n, *rest in connection.execute("SELECT n, ngrams, nodes FROM orders")}
+    if sorted(recorded) != list(range(1, order + 1)):
+        yield "the table `orders` does not list each order once"
+        return
+    for n in range(order + 1):
+        typed = " AND ".join(f"typeof({c}) = 'integer'" for c in schema.columns(kind, n, order))
+        nodes = "count(DISTINCT node), max(node)" if n < order else "count(*), -1"
+        query = f"SELECT count(*), total({typed} AND key >= 0), {nodes} FROM {kind}_{n}"
+        [(rows, sound, distinct, last)] = connection.execute(query)
+        size, handed_out = recorded.get(n, (1, 1))
+        if sound != rows:
+            yield f"`{kind}_{n}` has a negative key, or a value that is no integer"
+        elif distinct != rows or (rows and not last < handed_out):
+            yield f"`{kind}_{n}` has a node number that is taken or not handed out"
+        if n == 1 and kind == "counts":  # a word that is only listed has no row
+            [(rows,)] = connection.execute("SELECT count(*) FROM words")
+        if rows != size:
+            yield f"`orders` says {size} n-grams of order {n}, and there are {rows}"
+
+
+def is_complete(store: CountStore) -> bool:
+    """Whether all its counts come from text, so that each order must add up to the one below."""
+    query = "SELECT count(*) FROM ledger WHERE kind != 'text' OR cut_off"
+    return store.connection.execute(query).fetchall() == [(0,)]
+
+
+def derived_problems(store: CountStore, counts: Counts) -> Iterator[str]:
+    """The statistics, rank tables and ledger beside counts that have every suffix."""
+    connection, trie = store.connection, counts.trie
+    where, statistics = located(counts.vocabulary, trie), Statistics.of(counts)
+    wanted = ("preceders", *schema.FOLLOWER_COLUMNS)
+    _, stored = load(connection, store.kind, store.order, read_words(connection)[1], wanted)
+    wrong = stored.columns["preceders"][: trie.contexts] != statistics.preceders
+    yield from where(wrong, "has a wrong number of preceders")
+    for start, stop in blocks(0, trie.contexts):
+        sums = np.column_stack([stored.columns[name][start:stop] for name in wanted[1:]])
+        wrong[start:stop] = (sums != statistics.followers(start, stop)).any(axis=1)
+    yield from where(wrong, "has wrong sums of its followers")
+    raw = count_counts(trie, counts.vocabulary.bos, counts.counts)
+    for column, tallies in (("raw", raw), ("adjusted", statistics.counts_of_counts)):
+        query = f"SELECT n, count, {column} FROM counts_of_counts WHERE {column} != 0"
+        expected = {(n, r, tallies[n, r]) for n, r in zip(*np.nonzero(tallies), strict=True)}
+        if set(connection.execute(query)) != expected:
+            yield f"the {column} counts of counts are not those of the n-grams"
+    yield from _casing_problems(connection, counts)
+    yield from _ledger_problems(connection, counts)
+
+
+def _casing_problems(connection: sqlite3.Connection, counts: Counts) -> Iterator[str]:
+    trie, casings = counts.trie, counts.casings
+    for n in range(1, trie.order + 1):
+        own = casings.within(trie.level(n))
+        mixed = np.unique(own.codes[own.codes < 0]).tolist()
+        if own.codes.max(initial=0) >> 2 * n or any(len(own.mixed.get(c, ())) != n for c in mixed):
+            yield f"a casing of order {n} stands for no spelling"
+            return
+        [(rows,)] = connection.execute(f"SELECT count(*) FROM casings_{n}")
+        if rows != len(casing_rows.ranked_entries(casings, counts.counts, trie.level(n)).nodes):
+            yield f"`casings_{n}` ranks casings that no n-gram has"
+    capitals = capitals_anywhere(counts)
+    for column, shapes in (("title", (TITLE, OPENING)), ("upper", (UPPER,))):
+        spelled = {w for (w,) in connection.execute(f"SELECT word FROM words WHERE {column} NOTNULL")}
+        needed = counts.vocabulary.take(capitals.nodes[np.isin(capitals.codes, shapes)] - 1)
+        if unspelled := set(needed) - spelled:
+            yield f"the word {min(unspelled)!r} lacks its `{column}` spelling"
+
+
+def _ledger_problems(connection: sqlite3.Connection, counts: Counts) -> Iterator[str]:
+    bos, eos = counts.word_counts[[counts.vocabulary.bos, counts.vocabulary.eos]].tolist()
+    words = int(counts.word_counts.sum(dtype=np.int64)) - bos - eos
+    for name, held in (("documents", int(counts.counts[0])), ("sentences", bos), ("words", words)):
+        [(listed,)] = connection.execute(f"SELECT coalesce(sum(weight * {name}), 0) FROM ledger")
+        if listed != held:
+            yield f"the ledger adds up to {listed} {name}, and the counts to {held}"
