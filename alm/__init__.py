@@ -11,9 +11,8 @@ from alm.runtime.limits import configure as configure
 
 if TYPE_CHECKING:
     from alm.api.class_training import classlm as classlm
-    from alm.api.mixing import mix as mix
     from alm.api.merging import merge as merge
-    from alm.api.verifying import verify as verify
+    from alm.api.mixing import mix as mix
     from alm.api.model import Model as Model
     from alm.api.model import open as open
     from alm.api.outcome import Outcome as Outcome
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
     from alm.api.tokenize import tokenize_files as tokenize_files
     from alm.api.training import forget as forget
     from alm.api.training import train as train
+    from alm.api.verifying import verify as verify
 
 # The module of each public name. It is imported on first use, which keeps start-up short.
 _HOMES = {

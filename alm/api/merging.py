@@ -191,7 +191,7 @@ class _Inputs:
 
 @contextmanager
 def _counted(path: Path, intake: Intake | None = None) -> Iterator[tuple[ModelSource, list[Entry]]]:
-    """One state of a model with counts, and its ledger. It must suit the intake, if one is given."""
+    """One state of a model with counts, and its ledger. It must suit any intake given."""
     with open_holder(path).snapshot() as source:
         if not (stored := provenance(source)):
             raise _no_counts(path)

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Protocol
 
 from alm.container import MAGIC
+from alm.formats.heads import head_of, refuse_foreign
 from alm.model.source import ModelSource
 from alm.runtime.errors import DataError
-from alm.runtime.files import STANDARD_STREAM, PathLike, extension, read_chunks
+from alm.runtime.files import STANDARD_STREAM, PathLike, extension
 from alm.store.connection import is_database
 from alm.store.file import StoreFile
 
@@ -33,13 +34,6 @@ def form_of(path: PathLike) -> str | None:
             if file.read(4) == MAGIC[:4]:
                 return "alm"
     return "arpa" if Path(path).is_file() and _ARPA_HEAD.search(head_of(path)) else None
-
-
-def head_of(path: PathLike) -> bytes:
-    """The start of a file, decompressed and as UTF-8."""
-    from alm.formats.scanning import decoded
-
-    return next(decoded(read_chunks(path, 1 << 16)), b"")
 
 
 def is_arpa(path: PathLike) -> bool:
@@ -66,8 +60,6 @@ def open_holder(path: PathLike) -> Holder:
 
 
 def _no_model(path: PathLike) -> DataError:
-    from alm.formats.foreign import refuse_foreign
-
     if Path(path).is_file():
         refuse_foreign(os.fspath(path), head_of(path))
     if extension(path) == "alm":

@@ -215,10 +215,11 @@ class _Reader:
         roles: dict[Kind, Ints] = {"prefix": nodes[needed[nodes]], "suffix": nodes[~needed[nodes]]}
         for kind, some in roles.items():
             if len(some):
-                ngram, role = name_of(model.spellings, trie, some[0]), kind.replace("prefix", "context")
-                what = (
-                    f"the {role} {ngram} is missing; it is added with its backed-off probability"
+                ngram, role = (
+                    name_of(model.spellings, trie, some[0]),
+                    kind.replace("prefix", "context"),
                 )
+                what = f"the {role} {ngram} is missing; it is added with its backed-off probability"
                 self._note(kind, len(some), what)
 
     def _without_misplaced(self, model: ArpaModel) -> ArpaModel:

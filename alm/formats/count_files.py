@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from alm.formats.count_list import CountList, Imported, as_counts
+from alm.formats.heads import head_of
 from alm.formats.map_file import read_map
 from alm.formats.ngrams_file import read_ngrams
-from alm.formats.scanning import head_of
 from alm.formats.srilm_counts import read_srilm_counts
 from alm.formats.vocab_file import read_vocab
 from alm.ngrams.counts import Counts
@@ -22,6 +22,7 @@ from alm.text.corpus import as_paths, find_files
 from alm.text.settings import TextSettings
 
 EXTENSIONS = ("map", "vocab", "ngrams", "counts", "count", "cnt")
+_CLASSES = frozenset(CLASSES)
 _HEADS = {
     "map": rb"\A\s*\d+:\{",
     "vocab": rb"^[ \t]*\\words:\s*$",
@@ -44,7 +45,9 @@ class CountFile:
 
     @property
     def location(self) -> Path:
-        return self.paths[0].resolve().parents[1] if self.kind == "web1t" else self.paths[0].resolve()
+        return (
+            self.paths[0].resolve().parents[1] if self.kind == "web1t" else self.paths[0].resolve()
+        )
 
     def listed(self, order: int | None = None) -> CountList:
         """Files that hold only n-grams above `order` are not opened."""
@@ -108,7 +111,8 @@ def kind_of(path: Path, name: str = "") -> str:
 
 def implied_settings(listed: CountList) -> TextSettings:
     """The defaults for counts with class tokens. Without, the words are taken as they are."""
-    classed = not set(CLASSES).isdisjoint(listed.forms)
+    classes = [number for number, form in enumerate(listed.forms) if form in _CLASSES]
+    classed = any(np.isin(rows, classes).any() for own in listed.levels for rows in own.ngrams)
     return TextSettings() if classed else TextSettings(mode="pretokenized")
 
 
@@ -178,7 +182,9 @@ def _vocab_of(path: Path, maps: Sequence[Path], vocabs: Sequence[Path]) -> Path:
     base, claimed = _base(path), {_base(other).name for other in maps}
     for candidates in (
         lambda: [vocab for vocab in vocabs if _base(vocab) == base][:1],
-        lambda: [f for f in path.parent.iterdir() if extension(f) == "vocab" and _base(f) == base][:1],
+        lambda: [f for f in path.parent.iterdir() if extension(f) == "vocab" and _base(f) == base][
+            :1
+        ],
         lambda: [vocab for vocab in vocabs if _base(vocab).name == base.name],
         lambda: [vocab for vocab in vocabs if _base(vocab).name not in claimed],
     ):

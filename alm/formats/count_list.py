@@ -86,7 +86,9 @@ def as_counts(listed: CountList, settings: TextSettings) -> Imported:
         level.add_up(rows, nodes, totals, documents)
         if coded.cased:
             casings.append(level.casings(rows, nodes, codes, coded))
-    counts = Counts(vocabulary, listing.trie, totals, documents, Casings.total(casings or [Casings()]))
+    counts = Counts(
+        vocabulary, listing.trie, totals, documents, Casings.total(casings or [Casings()])
+    )
     cut_off, raised = _reconcile(listed.name, counts)
     totals[0] = documents[0] = max(listed.documents, documents.max())
     _check_total(listed.name, totals[:1])
@@ -149,7 +151,10 @@ class _Level:
 
         def casings_of(span: tuple[int, int]) -> Casings:
             own = slice(*span)
-            codes, found = form_codes.take(forms.take(rows[own], axis=0)), np.empty(span[1] - span[0], np.int64)
+            codes, found = (
+                form_codes.take(forms.take(rows[own], axis=0)),
+                np.empty(span[1] - span[0], np.int64),
+            )
             if n > 1:
                 opens = codes[:, 0] == coded.vocabulary.bos << SHAPE_BITS
                 codes[opens & (codes[:, 1] & _SHAPE_MASK == TITLE), 1] += OPENING - TITLE

@@ -105,7 +105,9 @@ class Fields:
 
 
 @kernel_over(3)
-def _split(data: Array, marks: Array, blanks: Array, starts: Array, ends: Array, bounds: Array) -> int:
+def _split(
+    data: Array, marks: Array, blanks: Array, starts: Array, ends: Array, bounds: Array
+) -> int:
     """`marks` has a bit set for each byte that may be a blank. Returns the number of lines."""
     field = line = start = 0
     bounds[0] = 0

@@ -116,7 +116,7 @@ class _Reader:
                 raise self.scanner.error(f"{reason} the map", line)
             notice(
                 f"{listed.name}: {len(self.strangers)} id(s), such as {id} on line {line}, are not "
-                f"in {vocab.name} and count as {UNK}; to name a custom class, add a row for it there"
+                f"in {vocab.name} and count as {UNK}; give a custom class a row there"
             )
         return listed
 
@@ -131,7 +131,9 @@ class _Reader:
         for pair in distinct.tolist():
             if pair not in self.masked:
                 word = pair >> MASK_BITS
-                self.masked[pair] = self._add_form(with_mask(self.spellings[word], pair & _MASK), word)
+                self.masked[pair] = self._add_form(
+                    with_mask(self.spellings[word], pair & _MASK), word
+                )
         forms[chosen] = np.array(list(map(self.masked.get, distinct.tolist())), np.int32)[places]
 
     def _add_form(self, form: str, word: int) -> int:

@@ -30,7 +30,9 @@ def read_ngrams(path: PathLike, name: str = "") -> CountList:
             scanner.parse(blocks, partial(_parse, forms, listed.level(n), n))
             forms.settle()
     if scanner.trailing_line:
-        raise scanner.error("text follows \\end\\; merge each file by itself", scanner.trailing_line)
+        raise scanner.error(
+            "text follows \\end\\; merge each file by itself", scanner.trailing_line
+        )
     for miscount in scanner.miscounts([len(level) for level in listed.levels]):
         notice(f"{scanner.name}: {miscount}")
     listed.documents = scanner.header.get("ad", 1)

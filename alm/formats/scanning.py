@@ -1,6 +1,5 @@
 """Reading a file of n-grams block by block, on all cores, while keeping track of its lines."""
 
-import codecs
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from alm.formats.fields import Fields, LineError
-from alm.formats.foreign import HEAD_BYTES, refuse_foreign
+from alm.formats.heads import decoded, refuse_foreign
 from alm.ngrams.trie import MAX_ORDER
 from alm.ngrams.vocabulary import check_word_count
 from alm.runtime.arrays import Ints
@@ -28,24 +27,6 @@ LONGEST_LINE = 1 << 22
 _HEADING = re.compile(rb"[ \t]*\\(data\\|end\\|words:|\d{1,9}-grams:)[ \t\r]*", re.IGNORECASE)
 _ANYKS_BANNER = re.compile(rb"#\s+version:.*#\s+built:", re.DOTALL)
 _FACT = re.compile(r"(ngram[ \t]+\d{1,9}|[a-z]+)[ \t]*=[ \t]*(\d{1,30})", re.IGNORECASE | re.ASCII)
-
-
-def decoded(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """The chunks as UTF-8 with no BOM, and with LF if the first one shows lines that end in CR."""
-    head = next(chunks, b"")
-    chunks = chain([head.removeprefix(codecs.BOM_UTF8)], chunks)
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        # What is no UTF-16 becomes a NUL, which is refused later, with its line.
-        texts = codecs.iterdecode(chunks, "utf-16", "replace")
-        chunks = (text.replace("\ufffd", "\0").encode() for text in texts)
-    if b"\n" not in head and b"\r" in head:
-        chunks = (chunk.replace(b"\r", b"\n") for chunk in chunks)
-    return chunks
-
-
-def head_of(path: PathLike) -> bytes:
-    """The start of a file, decompressed and as UTF-8."""
-    return next(decoded(read_chunks(path, 1 << 16)), b"")
 
 
 class Scanner:
@@ -173,9 +154,10 @@ class Scanner:
         """Where the header differs from the number of rows found of each order."""
         found = {f"{n}-grams": size for n, size in enumerate(sizes, 1)}
         return [
-            f"the header promises {self.header.get(name, 0)} {name}, and {found.get(name, 0)} follow"
+            f"the header promises {promised} {name}, and {size} follow"
             for name in dict.fromkeys([*found, *self.header])
-            if name.endswith("-grams") and self.header.get(name, 0) != found.get(name, 0)
+            if name.endswith("-grams")
+            and (promised := self.header.get(name, 0)) != (size := found.get(name, 0))
         ]
 
     @property
@@ -214,7 +196,7 @@ def scanning(path: PathLike, name: str = "") -> Iterator[Scanner]:
         chunks = (chunk for chunk in read_chunks(path, BLOCK_BYTES, advance))
         with closing(chunks):
             head = next(chunks, b"")
-            refuse_foreign(name, head[:HEAD_BYTES])
+            refuse_foreign(name, head)
             yield Scanner(name, chain([head], chunks))
 
 

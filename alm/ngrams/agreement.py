@@ -42,7 +42,10 @@ class Extensions:
         """
         trie, level, vocabulary = counts.trie, counts.trie.level(n), counts.vocabulary
         own = counts.counts[level]
-        after, before = (own - self.after) * (trie.words[level] != vocabulary.eos), own - self.before
+        after, before = (
+            (own - self.after) * (trie.words[level] != vocabulary.eos),
+            own - self.before,
+        )
         opening = trie.extensions(vocabulary.bos + 1)[n - 1]
         before[opening.start - level.start : opening.stop - level.start] = 0
         return after, before

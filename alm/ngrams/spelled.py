@@ -47,7 +47,9 @@ class Spelled:
         lower = (counts.counts[nodes[starts]] - np.add.reduceat(seen, starts))[group]
         inside = np.where((self._shapes == OPENING).any(axis=1)[variants], 0, seen)
         score = np.where((lower > 0) | (np.add.reduceat(inside, starts) > 0)[group], inside, seen)
-        best = np.flatnonzero((score == np.maximum.reduceat(score, starts)[group]) & (score > lower))
+        best = np.flatnonzero(
+            (score == np.maximum.reduceat(score, starts)[group]) & (score > lower)
+        )
         self._variants[nodes[best]] = variants[best]
         alone = run_starts(nodes[best])
         alone[:-1] &= alone[1:]
@@ -86,7 +88,9 @@ def _shape_table(casings: Casings, order: int) -> tuple[Ints, Ints, list[str]]:
     mixed: dict[Shape, int] = {}
 
     def numbered(shapes: Sequence[Shape]) -> list[int]:
-        own = [s if isinstance(s, int) else mixed.setdefault(s, len(mixed) + _MIXED) for s in shapes]
+        own = [
+            s if isinstance(s, int) else mixed.setdefault(s, len(mixed) + _MIXED) for s in shapes
+        ]
         return own + [LOWER] * (order - len(own))
 
     table = [numbered(casings.shapes(code, order)) for code in [LOWER, *codes.tolist()]]

@@ -55,7 +55,9 @@ class CountStore(StoreSource):
 
     def word_counts(self) -> Counts:
         vocabulary, numbers = read_words(self.connection)
-        return self._as_counts(vocabulary, *load(self.connection, self.kind, 1, numbers, COUNT_COLUMNS))
+        return self._as_counts(
+            vocabulary, *load(self.connection, self.kind, 1, numbers, COUNT_COLUMNS)
+        )
 
     def counts_in(self, tokens: Tokens) -> Counts:
         """The counts and casings of just those n-grams that the tokens hold."""

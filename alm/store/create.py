@@ -10,6 +10,7 @@ import numpy as np
 
 from alm.model.backoff import BackoffModel
 from alm.ngrams.counts import Counts
+from alm.ngrams.spelled import capitals_anywhere
 from alm.ngrams.statistics import Statistics, count_counts
 from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary
@@ -45,7 +46,9 @@ def write_counts(
 
     with _small_tables(stream, "counts", vocabulary, trie, settings, columns) as connection:
         numbers = np.arange(len(vocabulary))
-        words.note_capitals(connection, vocabulary.words, numbers, counts.casings)
+        imported = any(entry.kind != "text" for entry in entries)
+        capitals = capitals_anywhere(counts) if imported else counts.casings
+        words.note_capitals(connection, vocabulary.words, numbers, capitals)
         casing_rows.add_mixed(connection, counts.casings.mixed)
         for n in range(1, trie.order + 1):
             ranked = casing_rows.ranked_entries(counts.casings, counts.counts, trie.level(n))

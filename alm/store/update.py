@@ -12,10 +12,11 @@ import numpy as np
 
 from alm.ngrams.casings import Casings
 from alm.ngrams.counts import Counts, check_total
+from alm.ngrams.spelled import capitals_anywhere
 from alm.ngrams.statistics import adjust, count_counts, count_preceders, sum_followers
 from alm.ngrams.vocabulary import permanent_words
 from alm.runtime import memory
-from alm.runtime.arrays import Ints
+from alm.runtime.arrays import Bools, Ints
 from alm.runtime.errors import DataError
 from alm.runtime.threads import blocks
 from alm.store import casing_rows, header, rows, schema, words
@@ -33,7 +34,7 @@ def add_counts(connection: sqlite3.Connection, change: Counts, settings: TextSet
     old = look_up(connection, "counts", trie, numbers, schema.columns("counts", 0, 1))
     unknown = (numbers < 0) & (change.word_counts > 0)
     numbers[unknown] = words.add_words(connection, list(compress(vocabulary.words, unknown)))
-    words.note_capitals(connection, vocabulary.words, numbers, change.casings)
+    words.note_capitals(connection, vocabulary.words, numbers, capitals_anywhere(change))
     casing_rows.add_mixed(connection, change.casings.mixed)
 
     update = _Update(connection, change, old, numbers)
@@ -45,7 +46,7 @@ def add_counts(connection: sqlite3.Connection, change: Counts, settings: TextSet
     gone[vocabulary.find(permanent_words(settings))] = False
     rows.delete(connection, "words", numbers[gone], "number")
     header.grow_order(connection, 1, int(unknown.sum() - gone.sum()), 0)
-    _drop_unused_spellings(connection, change, update.casings)
+    _drop_unused_spellings(connection, change, update.casings, gone)
 
 
 class _Update:
@@ -119,11 +120,19 @@ def _sum(before: Ints, change: Ints) -> Ints:
     return memory.computed(len(change), np.int64, lambda at: before[at] + change[at])
 
 
-def _drop_unused_spellings(connection: sqlite3.Connection, change: Counts, left: Casings) -> None:
+def _drop_unused_spellings(
+    connection: sqlite3.Connection, change: Counts, left: Casings, gone: Bools
+) -> None:
     """A mixed spelling is text, so it must leave the file with its last occurrence."""
     level = change.trie.level(1)
     codes = np.setdiff1d(change.casings.within(level).codes, left.within(level).codes)
-    if spellings := [change.casings.mixed[code][0] for code in codes.tolist() if code < 0]:
+    spellings = [change.casings.mixed[code][0] for code in codes.tolist() if code < 0]
+    if connection.execute("SELECT 1 FROM ledger WHERE kind != 'text'").fetchone():
+        # An n-gram from a count file may have a spelling that its word lacks.
+        dead = set(compress(change.vocabulary.words, gone.tolist()))
+        shapes = {shape for shapes in change.casings.mixed.values() for shape in shapes}
+        spellings = [shape for shape in shapes if isinstance(shape, str) and shape.lower() in dead]
+    if spellings:
         statement = """DELETE FROM mixed_casings WHERE EXISTS (SELECT 1 FROM json_each(shapes)
             WHERE value IN (SELECT value FROM json_each(?)))"""
         connection.execute(statement, [words.as_json(spellings)])

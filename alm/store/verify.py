@@ -53,7 +53,9 @@ def _definitions(connection: sqlite3.Connection) -> dict[str, str]:
     return {name: re.sub(r"--.*|\s", "", sql) for name, sql in rows}
 
 
-def _schema_problems(connection: sqlite3.Connection, kind: schema.Kind, order: int) -> Iterator[str]:
+def _schema_problems(
+    connection: sqlite3.Connection, kind: schema.Kind, order: int
+) -> Iterator[str]:
     """Tables and views that the user has added are no fault."""
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as fresh:
         schema.create(fresh, kind, order)
@@ -65,7 +67,9 @@ def _schema_problems(connection: sqlite3.Connection, kind: schema.Kind, order: i
 
 def _word_problems(connection: sqlite3.Connection, settings: TextSettings) -> Iterator[str]:
     ids = dict(connection.execute("SELECT CAST(word AS TEXT), id FROM words"))
-    [(odd,)] = connection.execute("SELECT count(*) FROM words WHERE number >> 26 OR typeof(word) != 'text'")
+    [(odd,)] = connection.execute(
+        "SELECT count(*) FROM words WHERE number >> 26 OR typeof(word) != 'text'"
+    )
     if odd:
         yield f"{odd} row(s) of `words` have an impossible number or word"
     yield from (f"{marker} is missing from the words" for marker in MARKERS if marker not in ids)
@@ -137,7 +141,9 @@ def _casing_problems(connection: sqlite3.Connection, counts: Counts) -> Iterator
             yield f"`casings_{n}` ranks casings that no n-gram has"
     capitals = capitals_anywhere(counts)
     for column, shapes in (("title", (TITLE, OPENING)), ("upper", (UPPER,))):
-        spelled = {w for (w,) in connection.execute(f"SELECT word FROM words WHERE {column} NOTNULL")}
+        spelled = {
+            w for (w,) in connection.execute(f"SELECT word FROM words WHERE {column} NOTNULL")
+        }
         needed = counts.vocabulary.take(capitals.nodes[np.isin(capitals.codes, shapes)] - 1)
         if unspelled := set(needed) - spelled:
             yield f"the word {min(unspelled)!r} lacks its `{column}` spelling"

@@ -1,10 +1,13 @@
-"""Models in other tools' own formats, which are recognised only to say how to convert them."""
+"""What a file's first bytes tell: its encoding, and whether it is in another tool's own format."""
 
+import codecs
 import re
+from collections.abc import Iterator
+from itertools import chain
 
 from alm.runtime.errors import DataError
+from alm.runtime.files import PathLike, read_chunks
 
-HEAD_BYTES = 256
 _IRSTLM = "convert it with `compile-lm --text=yes IN OUT.arpa`"
 _SPHINX = "convert it with `sphinx_lm_convert -i IN -o OUT.arpa -ofmt arpa`"
 _SOURCE = "use the ARPA file that it was built from"
@@ -24,6 +27,24 @@ _KINDS = (
     ),
     (rb"\xd6\xfd\xb2\x7e", f"an OpenFst graph; {_SOURCE}"),
 )
+
+
+def decoded(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """The chunks as UTF-8 with no BOM, and with LF if the first one shows lines that end in CR."""
+    head = next(chunks, b"")
+    chunks = chain([head.removeprefix(codecs.BOM_UTF8)], chunks)
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        # What is no UTF-16 becomes a NUL, which is refused later, with its line.
+        texts = codecs.iterdecode(chunks, "utf-16", "replace")
+        chunks = (text.replace("\ufffd", "\0").encode() for text in texts)
+    if b"\n" not in head and b"\r" in head:
+        chunks = (chunk.replace(b"\r", b"\n") for chunk in chunks)
+    return chunks
+
+
+def head_of(path: PathLike) -> bytes:
+    """The start of a file, decompressed and as UTF-8."""
+    return next(decoded(read_chunks(path, 1 << 16)), b"")
 
 
 def refuse_foreign(name: str, head: bytes) -> None:
