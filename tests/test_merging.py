@@ -217,7 +217,7 @@ def test_missing_and_too_low_counts_are_raised_to_what_longer_ngrams_imply(cli):
 
 
 VOCAB = "\\data\\\nad=4\n\n\\words:\n25\tmcdonald\t3 | 2 | 0 | 0 | 0\n\n\\end\\\n"
-MAP = "1:{3,2,0}|25:{3,2,5}\n25:{3,2,0}|22:{2,1,0}\n22:{3,2,0}\n25:{3,2,0}|25:{1,1,1}\n"
+MAP = "1:{2,2,0}|25:{2,2,5}\n25:{3,2,0}|22:{2,1,0}\n22:{2,1,0}\n25:{3,2,0}|25:{1,1,1}\n"
 
 
 def test_a_cell_counts_once_and_gives_its_casing_its_count(cli):
@@ -228,7 +228,7 @@ def test_a_cell_counts_once_and_gives_its_casing_its_count(cli):
     cli("forget", "lm.db", "--text", "a McDonald\n")
     assert counts("lm.db", 2)["mcdonald",] == (3, 2)
     casings = plain.stored_casings("lm.db")
-    assert [casings[s][0] for s in ("mcdonald", "<s> McDonald", "mcdonald Mcdonald")] == [3, 3, 1]
+    assert [casings[s][0] for s in ("mcdonald", "<s> McDonald", "mcdonald Mcdonald")] == [3, 2, 1]
     assert alm.open("lm.db").info()["documents"] == 4
     cli("forget", "lm.db", "a.map")
     assert b"onald" not in Path("lm.db").read_bytes()

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -113,5 +114,6 @@ def write_model(
 
 def tell_text_options(settings: TextSettings) -> None:
     """An ARPA file holds no settings, so the user must give them with it."""
-    if settings != TextSettings(mode="pretokenized"):
+    as_read = replace(settings, keep_case=False) == TextSettings.for_words(())
+    if settings != TextSettings(mode="pretokenized") and not as_read:
         notice(f"for the same scores from the ARPA file, use: {shlex.join(settings.as_flags())}")

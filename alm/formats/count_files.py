@@ -180,16 +180,14 @@ def _base(path: Path) -> Path:
 
 def _vocab_of(path: Path, maps: Sequence[Path], vocabs: Sequence[Path]) -> Path:
     base, claimed = _base(path), {_base(other).name for other in maps}
-    for candidates in (
-        lambda: [vocab for vocab in vocabs if _base(vocab) == base][:1],
-        lambda: [f for f in path.parent.iterdir() if extension(f) == "vocab" and _base(f) == base][
-            :1
-        ],
-        lambda: [vocab for vocab in vocabs if _base(vocab).name == base.name],
-        lambda: [vocab for vocab in vocabs if _base(vocab).name not in claimed],
-    ):
-        if len(found := candidates()) == 1:
-            return found[0]
+    namesakes = [vocab for vocab in vocabs if _base(vocab).name == base.name]
+    beside = [vocab for vocab in namesakes if _base(vocab) == base] or sorted(
+        file for file in path.parent.iterdir() if extension(file) == "vocab" and _base(file) == base
+    )
+    unclaimed = [vocab for vocab in vocabs if _base(vocab).name not in claimed]
+    for candidates in (beside[:1], namesakes, unclaimed):
+        if len(candidates) == 1:
+            return candidates[0]
     raise DataError(
         f"{path} needs its vocab, and {path.with_name(base.name + '.vocab')} is missing; "
         "if it has another name, give it after the map"

@@ -79,7 +79,8 @@ class Fields:
     def is_byte(self, fields: Ints, byte: bytes) -> Bools:
         """Whether each of these fields is this one character."""
         starts = self.starts[fields]
-        return np.logical_and(self.data[starts] == ord(byte), self.ends[fields] == starts + 1)
+        same: Bools = (self.data[starts] == ord(byte)) & (self.ends[fields] == starts + 1)
+        return same
 
     def spans(self, column: int, width: int) -> tuple[Bytes, Ints, Ints]:
         """Row after row, `width` fields from `column` on. Every row must have them."""

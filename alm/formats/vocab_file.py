@@ -36,7 +36,8 @@ class Vocab:
 
 
 def read_vocab(path: PathLike, name: str = "") -> Vocab:
-    forms, lines, found = Forms(), LineIndex(), [np.zeros((4, 0), np.int64)]
+    forms, lines = Forms(), LineIndex()
+    found: list[Ints] = [np.zeros((4, 0), np.int64)]
     with scanning(path, name) as scanner:
         for heading, blocks in scanner.body():
             if heading != "words":
