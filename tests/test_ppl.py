@@ -156,6 +156,26 @@ def test_the_notice_on_another_tokenization(cli, store):
     assert not cli("ppl", store, "--text", "Owls hunt bats at night. " * 6).err
 
 
+@pytest.mark.parametrize(("name", "order"), [("t.counts", 3), ("t.ngrams", 4), ("t.map", 3)])
+def test_counts_score_as_their_text_does(cli, store, name, order):
+    Path("test.txt").write_text("Owls hunt 3 bats. Owls hunt mice.\nMice\nMice eat bats at night.")
+    cli("train", "t.db", "test.txt", "--order", order)
+    cli("export", "t.db", name)
+    for options in ([], ["--mix-with", "t.db"] * (order == 3)):
+        expected = cli("ppl", store, "test.txt", "--json", *options).json
+        assert cli("ppl", store, name, "--json", *options).json == pytest.approx(expected)
+    cli("ppl", store, name, "--cache", 10, status=2)
+
+
+def test_counts_that_were_cut_off_back_off(cli, store):
+    Path("cut.txt").write_text("owls\t2\nhunt\t3\nowls hunt\t2\n")
+    arpa = plain.parse_arpa(store.with_suffix(".arpa").read_text(encoding="utf-8"), fold=True)
+    run = cli("ppl", store, "cut.txt", "--from-counts", "--json")
+    expected = 2 * arpa["owls",][0] + 2 * arpa["owls", "hunt"][0] + arpa["hunt",][0]
+    assert (run.json["words"], run.json["logprob"]) == (5, pytest.approx(expected, abs=1e-4))
+    assert "order 2" in run.err
+
+
 @given(st.lists(st.floats(-1e11, 1e11) | st.sampled_from([math.inf, math.nan, 1e200, -1e-9])))
 def test_columns_of_numbers(values):
     spelled = columns.numbers(np.array(values, float), 4).tolist()

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,8 +11,9 @@ from alm.api.base import Text
 from alm.api.opening import form_of
 from alm.api.records import RecordReading, Results
 from alm.model.interface import LanguageModel, Reader
-from alm.runtime.errors import DataError
+from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import STANDARD_STREAM, PathLike, writing
+from alm.runtime.report import notice
 from alm.runtime.threads import ahead
 from alm.tasks.oovs import Oovs
 from alm.tasks.perplexity import Perplexity, Scores, SentenceScore
@@ -59,6 +60,19 @@ class Scoring(RecordReading):
         _check_output(out, text)
         with writing(out) as stream:
             return write_kept(self._record_scores(text, options, originals=True), stream)
+
+    def ppl_from_counts(self, paths: PathLike | Iterable[PathLike]) -> Perplexity:
+        """As `ppl`, from the count files of a text, in any format that `merge` takes."""
+        from alm.formats.count_files import read_counts
+        from alm.tasks.counted import perplexity_of_counts
+
+        with self.language_model() as model:
+            if model.memory:
+                raise UsageError("counts do not tell the order of the words, which a cache needs")
+            counts, _ = read_counts(paths, self.settings.for_query())
+            if counts.order < model.order:
+                notice(f"the counts stop at order {counts.order}, so longer contexts go unused")
+            return perplexity_of_counts(model, counts)
 
     def oovs(self, text: Text, **options: Any) -> dict[str, int]:
         """The text's unknown words with their counts, the commonest first."""

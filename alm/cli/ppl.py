@@ -19,10 +19,12 @@ from alm.cli.options import (
 from alm.cli.terminal import print_json
 from alm.cli.text_options import text_options
 from alm.runtime.errors import DataError, UsageError
-from alm.runtime.files import STANDARD_STREAM
+from alm.runtime.files import STANDARD_STREAM, extension
 from alm.runtime.report import notice
 from alm.tasks.perplexity import Perplexity, Scores
+from alm.text.corpus import Reading
 
+_COUNT_FILES = ("counts", "ngrams", "map", "vocab")
 _LIMITS = ("min_ppl", "max_ppl", "max_oov_share", "max_class_share")
 
 
@@ -63,6 +65,9 @@ def ppl(
     oovs: Annotated[
         str | None, Option(metavar="FILE", help="List the unknown words there, with their counts.")
     ] = None,
+    from_counts: Annotated[
+        bool, Option("--from-counts", help="The files hold n-gram counts, whatever their names.")
+    ] = False,
     json: JsonOption = False,
     **options: Any,
 ) -> None:
@@ -70,6 +75,13 @@ def ppl(
     limits = {name: options.pop(name) for name in _LIMITS if name in options}
     if (per_sentence or per_word) and (per_line or limits):
         raise UsageError("--per-sentence and --per-word go with neither --per-line nor limits")
+    if from_counts or (paths and all(extension(path) in _COUNT_FILES for path in paths)):
+        if not paths or text or per_sentence or per_word or per_line or limits or oovs:
+            raise UsageError("name the count files, and ask for nothing but their total")
+        if Reading.take(options) != Reading():
+            raise UsageError("--encoding, --field and --ext are for text, not for count files")
+        _print_total(alm.open(model, **options).ppl_from_counts(paths), json)
+        return
     sources = text_sources(paths, text, options)
     opened = alm.open(model, **options)
     if per_line or (limits and json):
