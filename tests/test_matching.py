@@ -63,6 +63,8 @@ def test_counts(cli, store):
     assert (result["found"], result["windows"]) == (1, 2)
     model = alm.open(store)
     assert (model.counts("train goes"), model.counts("train goes", ngrams=3)) == (1, 0)
+    typed = model.counts_each("<s> The train\n<s> </s>\nHull. </s>\nThe train", ngrams=2)
+    assert [(one.found, one.windows) for one in typed] == [(2, 2), (0, 0), (2, 2), (1, 1)]
     cli("counts", store, "--text", text, "--ngrams", "many", status=2)
 
 

@@ -86,6 +86,13 @@ def test_one_result_for_each_json_record_or_string(cli, store):
     assert [one.ppl for one in results] == pytest.approx([row["ppl"] for row in rows])
 
 
+def test_paragraphs_are_rejoined_within_a_record_only(store):
+    model = alm.open(store, paragraphs=True)
+    results = model.ppl_each(["Owls\nhunt", "", "\n", "mice\n\nowls"])
+    assert [(one.sentences, one.words) for one in results] == [(1, 2), (0, 0), (0, 0), (2, 2)]
+    assert len(list(model.ppl_each("Owls\nhunt"))) == 2
+
+
 def test_a_zeroprob_is_infinite(cli):
     Path("closed.arpa").write_text(CLOSED)
     model = alm.open("closed.arpa")

@@ -75,7 +75,7 @@ class Matching(RecordReading):
         """For each record, how many windows of `ngrams` tokens the model lists.
 
         That is a number, `bigram` or `trigram`. By default it is the model's order, and a shorter
-        sentence is one window. With `markers`, `<s>` and `</s>` are tokens too.
+        sentence is one window. With `markers`, `<s>` and `</s>` are tokens even if untyped.
         """
         from alm.tasks.matching import WindowCounts
 

@@ -1,5 +1,6 @@
 """Which n-grams of a text a model lists: `check`, `counts` and `find`."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -135,7 +136,9 @@ class WindowCounts:
         """With no order, that of the model; then a shorter sentence is one window."""
         found, windows = np.zeros((2, len(matches.records)), np.int64)
         ids, size = matches.tokens.ids, order or matches.order
-        _count(ids, matches.lengths, matches.edges, size, not order, markers, found, windows)
+        taken = (ids > EOS_FORM) | markers
+        taken[_typed_markers(matches)] = True
+        _count(ids, matches.lengths, taken, matches.edges, size, not order, found, windows)
         return cls(matches.records, size, found, windows)
 
     def __iter__(self) -> Iterator[WindowCount]:
@@ -189,14 +192,28 @@ def _check(
                 failed[2 * record], failed[2 * record + 1] = at + 1 - size, at + 1
 
 
+def _typed_markers(matches: Matches) -> Ints:
+    """The places of each `<s>` and `</s>` that the text itself has at a line's ends."""
+    text, lines = matches.records.text, matches.tokens.lines
+    if b"s>" not in text and b"S>" not in text:
+        return lines[:0]
+    breaks = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
+    opened, closed = (
+        np.searchsorted(breaks, [found.start() for found in re.finditer(pattern, text)])
+        for pattern in (rb"(?im)^[ \t]*<s>", rb"(?im)</s>[ \t]*$")
+    )
+    filled = np.diff(lines) > 0
+    return np.append(lines[opened[filled[opened]]], lines[closed[filled[closed]] + 1] - 1)
+
+
 @kernel_over(0)
 def _count(
     ids: Array,
     lengths: Array,
+    taken: Array,
     edges: Array,
     order: int,
     short: bool,
-    markers: bool,
     found: Array,
     windows: Array,
 ) -> None:
@@ -204,10 +221,9 @@ def _count(
         seen = 0
         for at in range(edges[record], edges[record + 1]):
             seen = 0 if ids[at] == BOS_FORM else seen
-            if markers or ids[at] > EOS_FORM:
+            if taken[at]:
                 seen += 1
-                last = ids[at if markers else at + 1] == EOS_FORM
-                if seen >= order or (short and last):
+                if seen >= order or (short and (ids[at] == EOS_FORM or not taken[at + 1])):
                     windows[record] += 1
                     found[record] += lengths[at] >= min(seen, order)
 
