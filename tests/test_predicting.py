@@ -167,6 +167,11 @@ def test_generated_text_is_detokenized_and_cased(cli, prose):
     cli("generate", prose.path, "--temperature", -1, status=2)
 
 
+def test_generated_words_are_cased_in_their_context(tmp_path):
+    model = train(tmp_path, "We saw New York.\n" * 2 + "A new hat is a new hat.\n")
+    assert model.generate(" we saw", temperature=0) == " we saw New York."
+
+
 def test_characters(tmp_path):
     model = train(tmp_path, "the owl\n" * 3, chars=True, order=4)
     assert model.generate(temperature=0) == "The owl"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from alm.api.base import Text
 from alm.api.records import RecordReading
+from alm.api.revising import Revising
 from alm.runtime.errors import UsageError
 from alm.text.corpus import utf8
 from alm.text.encoders import TextEncoder
@@ -40,7 +41,7 @@ class Predictor:
         return self._words.predict(_past(context, self._settings), top_k, prefix, words_only)
 
 
-class Predicting(RecordReading):
+class Predicting(Revising, RecordReading):
     def predict(
         self,
         context: str = "",
@@ -122,7 +123,20 @@ class Predicting(RecordReading):
         with self.language_model() as model:
             generator = Generator(NextWords(model, settings), settings, sampling, seed)
             for done in range(0, sentences, _BATCH):
-                yield from generator.samples(start, min(_BATCH, sentences - done))
+                drawn = generator.samples(start, min(_BATCH, sentences - done))
+                in_context = not (settings.keep_case or settings.mode == "chars" or self._own)
+                yield from self._cased(drawn, prompt, options) if in_context else drawn
+
+    def _cased(
+        self, samples: list["Sample"], prompt: str, options: dict[str, Any]
+    ) -> Iterator["Sample"]:
+        """With each word in the case that its neighbours call for. The prompt stays as typed."""
+        texts = "".join(f"{sample.text}\n\n" for sample in samples)
+        fixed, at, typed = self.fixcase([texts], keep_unknown=True, **options), 0, prompt.rstrip()
+        for sample in samples:
+            end = at + len(sample.text)
+            yield sample._replace(text=typed + fixed[at + len(typed) : end])
+            at = end + 2
 
 
 def _past(text: str, settings: TextSettings, *, verbatim: bool = False) -> "Past":

@@ -105,7 +105,7 @@ class Generator:
         lines = (" ".join(prompt.written + self._opened(prompt, rest)) + "\n" for rest in rests)
         texts = self._detokenizer.detokenize("".join(lines).encode()).decode().split("\n")[:-1]
         if not prompt.written:
-            return [f"{prompt.text.rstrip()} {text}".lstrip() for text in texts]
+            return [" ".join(filter(None, (prompt.text.rstrip(), text))) for text in texts]
         typed = sum(len(token.replace(" ", "")) for token in prompt.written)
         return [prompt.text.rstrip() + _after(text, typed) for text in texts]
 
