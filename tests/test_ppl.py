@@ -168,6 +168,7 @@ def test_counts_score_as_their_text_does(cli, store, name, order):
     Path("test.txt").write_text("Owls hunt 3 bats. Owls hunt mice.\nMice\nMice eat bats at night.")
     cli("train", "t.db", "test.txt", "--order", order)
     cli("export", "t.db", name)
+    cli("export", "t.db", "t.vocab")
     for options in ([], ["--mix-with", "t.db"] * (order == 3)):
         expected = cli("ppl", store, "test.txt", "--json", *options).json
         assert cli("ppl", store, name, "--json", *options).json == pytest.approx(expected)

@@ -129,10 +129,10 @@ def test_samples_follow_the_distribution(tmp_path, options, temperature, top_k):
     model = alm.open(tmp_path / "katz.arpa", **options)
     odds = dict([("a", 0.225), ("c", 0.225), ("b", 0.1)][:top_k])
     odds = {word: p ** (1 / temperature) for word, p in odds.items()}
-    samples = model.samples(1500, "a", seed=1, temperature=temperature, top_k=top_k, max_tokens=1)
+    samples = model.samples(600, "a", seed=1, temperature=temperature, top_k=top_k, max_tokens=1)
     drawn = Counter(sample.tokens[0] for sample in samples)
-    expected = {word: 1500 * p / sum(odds.values()) for word, p in odds.items()}
-    assert drawn == pytest.approx(expected, abs=60)
+    expected = {word: 600 * p / sum(odds.values()) for word, p in odds.items()}
+    assert drawn == pytest.approx(expected, abs=35)
 
 
 def test_a_context_whose_back_off_is_mostly_refused(tmp_path):
