@@ -6,18 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
+from alm.ngrams.search import search_children
 from alm.runtime import memory
 from alm.runtime.arrays import Array, Bools, Ints, offsets_of
 from alm.runtime.errors import DataError, UsageError
-from alm.runtime.kernels import kernel, kernel_over
-from alm.runtime.machine import prefetch
+from alm.runtime.kernels import kernel
 from alm.runtime.threads import balanced_blocks, blocks, for_blocks
 
 # A view of the store joins two tables a word, and SQLite joins at most 64.
 MAX_ORDER = 30
 MAX_NODES = (1 << 31) - 2
 ROOT = 0
-_LANES, _AHEAD = 256, 16
 
 
 def check_order(order: int) -> None:
@@ -111,11 +110,7 @@ class Trie:
 
     def child(self, parents: Ints, words: Ints) -> Ints:
         """The node that extends each parent by each word; -1 if none does, or if either is -1."""
-        parents, words = (np.ascontiguousarray(a, np.int32) for a in (parents, words))
-        found = np.empty(len(parents), np.int32)
-        lanes = np.empty(min(_LANES, len(found) + 1), np.int32)
-        _search(parents, words, self.words, self.first, found, lanes, lanes.copy())
-        return found
+        return search_children(parents, words, self.words, self.first)
 
     def find(self, ngrams: Ints) -> Ints:
         """The node of each row of word numbers, or -1."""
@@ -182,43 +177,3 @@ def _spread(values: Array, first: Array, spread: Array) -> None:
         spread[at] = spread[at + 1] = spread[at + 2] = spread[at + 3] = value
         for place in range(at + 4, first[i + 1] - first[0]):
             spread[place] = value
-
-
-@kernel_over(0)
-def _search(
-    parents: Array,
-    wanted: Array,
-    words: Array,
-    first: Array,
-    found: Array,
-    sizes: Array,
-    active: Array,
-) -> None:
-    """Binary searches run in step, a lane each, so that their cache misses overlap."""
-    for base in range(0, len(parents), len(sizes)):
-        lanes = min(len(sizes), len(parents) - base)
-        live = 0
-        for lane in range(lanes):
-            prefetch(first, parents[min(base + lane + _AHEAD, len(parents) - 1)])
-            parent = parents[base + lane]
-            usable = (parent >= 0) & (parent < len(first) - 1)
-            low = first[parent * usable]
-            size = (first[parent * usable + 1] - low) * usable
-            found[base + lane], sizes[lane], active[live] = low * (size > 0), size, lane
-            prefetch(words, low + (size >> 1))
-            live += size > 1
-        while live:
-            kept = 0
-            for k in range(live):
-                lane = active[k]
-                low, size = found[base + lane], sizes[lane]
-                half = size >> 1
-                low += half * (words[low + half] <= wanted[base + lane])
-                found[base + lane], sizes[lane], active[kept] = low, size - half, lane
-                prefetch(words, low + (size - half >> 1))
-                kept += size - half > 1
-            live = kept
-        for lane in range(lanes):
-            low = found[base + lane]
-            hit = (sizes[lane] > 0) & (words[low] == wanted[base + lane])
-            found[base + lane] = low if hit else -1

@@ -164,6 +164,8 @@ def _allocate(
         return make(size, dtype)
     if not resident and not _fits(size * dtype.itemsize):
         return _in_file(size, dtype)
+    if size * dtype.itemsize >= 16 * LARGE:
+        _trim_heap()
     values = make(size, dtype)
     _hold(values, values.nbytes)
     return values
@@ -239,6 +241,6 @@ def _keep_within_budget() -> None:
 
 def _trim_heap() -> float:
     """glibc keeps hundreds of megabytes that have been freed, unless asked to return them."""
-    with suppress(AttributeError):
+    with suppress(AttributeError, TypeError):
         ctypes.CDLL(None).malloc_trim(0)
     return time.monotonic()
