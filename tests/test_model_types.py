@@ -36,10 +36,8 @@ class Fixed:
 
 def probabilities(model, text, **options):
     """Of each word and sentence end."""
-    found = []
-    for _, tokens, scores in model._scored(text, options):
-        found += (10 ** scores.logprobs[tokens.ids != 0]).tolist()
-    return found
+    sentences = model.score_sentences(text, **options)
+    return [10**word.logprob for sentence in sentences for word in sentence.words]
 
 
 @pytest.fixture(scope="module")
@@ -123,6 +121,41 @@ def test_a_text_scores_as_the_distribution_does_in_blocks_of_any_size(each_type,
     Path("test.txt").write_text(text)
     monkeypatch.setattr(lines, "BLOCK_BYTES", 8)
     assert probabilities(each_type, Path("test.txt")) == pytest.approx(wanted, rel=1e-5)
+
+
+@pytest.mark.parametrize("name", sorted(TYPES.keys() - {"own"}))
+def test_ppl_predict_and_generate_take_each_type(cli, files, monkeypatch, name):
+    monkeypatch.chdir(files)
+    path, options = TYPES[name]
+    flags = [f"--{key.replace('_', '-')}={value}" for key, value in options.items()]
+    model = alm.open(path, **options)
+    total = cli("ppl", path, *flags, "--text", "a f a", "--json").json
+    assert total["logprob"] == pytest.approx(np.log10(probabilities(model, "a f a")).sum())
+    lines = cli("predict", path, *flags, "--text", "a f", "--top-k", 3).out.splitlines()
+    assert len(lines) == 3
+    for word, probability, _ in map(str.split, lines):
+        expected = probabilities(model, f"a f {word.replace('</s>', '')}")[2]
+        assert float(probability) == pytest.approx(expected, rel=1e-4)
+    sentences = cli("generate", path, *flags, "--seed", 1, "--sentences", 5).out.splitlines()
+    assert len(sentences) == 5 > sentences.count(sentences[0])
+    total = model.ppl(sentences)
+    assert (total.oovs, total.zeroprobs) == (0, 0)
+
+
+def test_a_store_is_not_read_whole(files, monkeypatch):
+    monkeypatch.setattr("alm.store.counts.CountStore._read_whole", None)
+    model = alm.open(
+        files / "a.db", mix_with=files / "a.db", bayes=2, cache=3, skips=files / "skips"
+    )
+    assert len(model.predict("a b", 3)) == 3
+    assert model.ppl("a b qq").oovs == 1
+
+
+def test_what_needs_n_grams_refuses_to_drop_the_options(files, tmp_path):
+    with pytest.raises(alm.UsageError, match="no n-grams"):
+        alm.open(files / "a.db", cache=5).export(tmp_path / "out.arpa")
+    with pytest.raises(alm.UsageError, match="lists none"):
+        alm.open(Fixed(1)).export(tmp_path / "out.arpa")
 
 
 def test_each_type_pickles(each_type):

@@ -79,8 +79,6 @@ class Arrays(RecordReading):
 
     def backoff_model(self) -> BackoffModel:
         """The whole model as it is now, in arrays, which must not be changed."""
-        if self._recipe:
-            raise UsageError("this needs one model's n-grams; `mix` makes one model of several")
         with self.snapshot() as source:
             return source.whole()
 

@@ -6,8 +6,9 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
 from alm.api.opening import Holder
-from alm.model.interface import LanguageModel, Reader, SourceModel, TokenScores
+from alm.model.interface import LanguageModel, SourceModel
 from alm.model.source import ModelSource
+from alm.runtime.errors import UsageError
 from alm.runtime.files import PathLike
 from alm.runtime.report import notice, progress
 from alm.store.file import StoreFile
@@ -47,6 +48,11 @@ class ModelBase:
 
     def snapshot(self) -> AbstractContextManager[ModelSource]:
         """The model's own n-grams as they are now, unchanged until the block ends."""
+        if self._recipe:
+            raise UsageError(
+                "a model made at query time has no n-grams; open it without options such as "
+                "mix_with and cache, or make one model with `mix` or `expand`"
+            )
         return self._holder.snapshot()
 
     @contextmanager
@@ -60,16 +66,7 @@ class ModelBase:
             yield self._recipe.apply(model, stack) if self._recipe else model
 
     def _plain_model(self, stack: ExitStack) -> LanguageModel:
-        return self._own or SourceModel(stack.enter_context(self.snapshot()))
-
-    def _scored(
-        self, text: Text, options: dict[str, Any]
-    ) -> Iterator[tuple[Block, Tokens, TokenScores]]:
-        """As `_encoded`, with the score of every token."""
-        with self.language_model() as model:
-            reader = Reader(model)
-            for block, tokens in self._encoded(text, options):
-                yield block, tokens, reader.score(tokens, block.documents)
+        return self._own or SourceModel(stack.enter_context(self._holder.snapshot()))
 
     def _encoded(self, text: Text, options: dict[str, Any]) -> Iterator[tuple[Block, Tokens]]:
         """`options` are reading options, and text options that override the model's."""

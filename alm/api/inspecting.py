@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 class Inspecting(ModelBase):
     def info(self) -> dict[str, Any]:
-        with self.snapshot() as source:
+        with self._holder.snapshot() as source:
             facts = {**source.describe(), "text_options": source.settings.as_flags()}
         if self.path and Path(self.path).is_file():
             facts = {"path": str(self.path), **facts, "bytes": Path(self.path).stat().st_size}

@@ -4,7 +4,6 @@ Each writes to `out`, unless that is None, in the form that its extension or the
 names. Each takes the options of a container, as `export` does.
 """
 
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -54,7 +53,7 @@ class Reshaping(ModelBase):
             raise UsageError(
                 "say what to prune: --threshold, --to-size, --lowprobs, or words, as with --vocab"
             )
-        with self._ngrams() as source:
+        with self.snapshot() as source:
             if from_order > max(source.order, 2):
                 raise UsageError(f"--from-order is above the model's order, {source.order}")
             old, keep = (
@@ -126,13 +125,8 @@ class Reshaping(ModelBase):
                 notice(f"{entries.source} lists nothing to {kind}")
         return self._deliver(destination, source, old, editor.finish(), edits=editor.tally)
 
-    def _ngrams(self) -> AbstractContextManager["ModelSource"]:
-        if self._recipe:
-            raise UsageError("a model made at query time has no n-grams; open it without options")
-        return self.snapshot()
-
     def _whole(self) -> tuple["ModelSource", "BackoffModel"]:
-        with self._ngrams() as source:
+        with self.snapshot() as source:
             return source, source.whole()
 
     def _destination(

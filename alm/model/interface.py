@@ -11,6 +11,7 @@ is given; only a model with a `memory` looks at it.
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -63,9 +64,13 @@ class LanguageModel(ABC):
         """Which forms are in the vocabulary."""
         return self.vocabulary().find(fold(forms, self.settings.keep_case)) >= 0
 
+    def spell(self, words: Sequence[str]) -> list[str]:
+        """Some words of the vocabulary, each in its best casing."""
+        return list(words)
+
     def spellings(self) -> Sequence[str]:
-        """Each word of the vocabulary in its best casing."""
-        return self.vocabulary().words
+        """Those of the whole vocabulary."""
+        return self.spell(self.vocabulary().words)
 
     def score(
         self, tokens: Tokens, documents: Ints = NO_DOCUMENTS, history: Sequence[str] = ()
@@ -102,10 +107,10 @@ class SourceModel(LanguageModel):
         self._last: tuple[BackoffModel, list[str], Ints] | None = None
 
     def vocabulary(self) -> Vocabulary:
-        return self.source.word_list()
+        return self._vocabulary
 
-    def spellings(self) -> Sequence[str]:
-        return self.source.whole().spellings
+    def spell(self, words: Sequence[str]) -> list[str]:
+        return self.source.spell(words)
 
     def knows(self, forms: Sequence[str]) -> Bools:
         distinct, ids = indexed(forms)
@@ -135,16 +140,28 @@ class SourceModel(LanguageModel):
         return model.score_with(words, model.vocabulary.bos, -np.inf, order)[0]
 
     def distribution(self, context: Sequence[str], history: Sequence[str] = ()) -> Floats:
-        model = self.source.whole()
-        trie, words = model.trie, model.numbers(context[max(len(context) - self.order + 1, 0) :])
-        logprobs = np.array(model.logprobs[trie.level(1)], np.float64)
-        for start in reversed(range(len(words))):
-            if (node := int(trie.find(words[None, start:])[0])) >= 0:
-                followers = slice(trie.first[node], trie.first[node + 1])
-                logprobs += model.backoffs[node]
-                logprobs[trie.words[followers]] = model.logprobs[followers]
-        logprobs[model.vocabulary.bos] = -np.inf
+        followers, vocabulary = self.source.followers, self._vocabulary
+        logprobs = self._unigrams.copy()
+        suffixes = followers.suffixes(fold(context[-self.order :], self.settings.keep_case))
+        for level in map(followers.level, suffixes[-2::-1]):
+            if level is not None:
+                words = level.words
+                if len(level.vocabulary) < len(vocabulary):
+                    words = vocabulary.find(level.vocabulary.take(words))
+                logprobs += level.backoff
+                logprobs[words] = level.logprobs
+        logprobs[vocabulary.bos] = -np.inf
         return logprobs
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return self.source.word_list()
+
+    @cached_property
+    def _unigrams(self) -> Floats:
+        level = self.source.followers.level(())
+        assert level is not None
+        return np.array(level.logprobs, np.float64)
 
     def _encoded(self, tokens: Tokens) -> tuple[BackoffModel, Ints]:
         """Other models ask several things of the same forms in a row, so these are found once."""
@@ -163,8 +180,8 @@ class Wrapper(LanguageModel):
     def vocabulary(self) -> Vocabulary:
         return self.base.vocabulary()
 
-    def spellings(self) -> Sequence[str]:
-        return self.base.spellings()
+    def spell(self, words: Sequence[str]) -> list[str]:
+        return self.base.spell(words)
 
     def knows(self, forms: Sequence[str]) -> Bools:
         return self.base.knows(forms)

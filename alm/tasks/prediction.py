@@ -92,10 +92,7 @@ class NextWords:
         return self._samplers[temperature].draw(self._context(past), random, banned)
 
     def spell(self, words: Sequence[str]) -> list[str]:
-        if self._source:
-            return self._source.spell(words)
-        spellings = self._model.spellings()
-        return [spellings[number] for number in self._model.vocabulary().find(words).tolist()]
+        return self._model.spell(words)
 
     def _context(self, past: Past) -> list[str]:
         return self._folded(past.sentence[-self._model.order :])

@@ -36,12 +36,12 @@ class ClassModel(LanguageModel):
     def vocabulary(self) -> Vocabulary:
         return self._layout[0]
 
-    def spellings(self) -> Sequence[str]:
-        vocabulary, plain, members = self._layout
-        spellings = np.array(vocabulary.words, object)
-        spellings[members[self.arcs.numbers[::-1]]] = np.array(self.classes.words[::-1], object)
-        spellings[plain[plain >= 0]] = np.array(self.base.spellings(), object)[plain >= 0]
-        return list(spellings)
+    def spell(self, words: Sequence[str]) -> list[str]:
+        """As the first member that holds the word does, or else as the n-gram model."""
+        numbers = self.arcs.vocabulary.find(words)
+        places = np.where(numbers < 0, -1, self._first_places[numbers]).tolist()
+        plain = iter(self.base.spell([w for w, at in zip(words, places, strict=True) if at < 0]))
+        return [next(plain) if at < 0 else self.classes.words[at] for at in places]
 
     def knows(self, forms: Sequence[str]) -> Bools:
         distinct, ids = indexed(forms)
@@ -131,6 +131,14 @@ class ClassModel(LanguageModel):
         return 1 + float(
             unigrams[classes.classes] @ (classes.probabilities * (classes.lengths - 1))
         )
+
+    @cached_property
+    def _first_places(self) -> Ints:
+        """Where each of the members' words first stands among them; -1 for a marker in none."""
+        places = np.full(len(self.arcs.vocabulary), -1)
+        numbers, firsts = np.unique(self.arcs.numbers, return_index=True)
+        places[numbers] = firsts
+        return places
 
     @cached_property
     def _layout(self) -> tuple[Vocabulary, Ints, Ints]:

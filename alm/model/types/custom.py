@@ -54,8 +54,8 @@ class CustomModel(LanguageModel):
     def vocabulary(self) -> Vocabulary:
         return self._vocabulary
 
-    def spellings(self) -> Sequence[str]:
-        return self._spellings
+    def spell(self, words: Sequence[str]) -> list[str]:
+        return [self._spellings[number] for number in self._vocabulary.find(words).tolist()]
 
     def score_ngrams(
         self, forms: Sequence[str], ngrams: Ints, history: Sequence[str] = ()

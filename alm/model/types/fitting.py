@@ -13,8 +13,8 @@ from alm.runtime.arrays import Floats
 from alm.text.corpus import Block
 from alm.text.tokens import BOS_FORM, Tokens
 
-# Some weight must stay with the models, or a word outside the cache would be impossible.
-_MOST_CACHE = 0.99
+# The least weight: a model with none would make the words that it alone knows impossible.
+_LEAST = 1e-4
 
 
 def fit_mixture(
@@ -34,6 +34,6 @@ def fit_mixture(
             columns.append(np.vstack([logprobs, logs_of(np.maximum(shares, 0))])[:, shares >= 0])
         else:
             columns.append(logprobs[:, tokens.ids != BOS_FORM])
-    weights = fit_weights(np.hstack(columns))
+    weights = np.maximum(fit_weights(np.hstack(columns)), _LEAST)
     own = weights[: len(models)]
-    return own / own.sum(), min(float(weights[len(models) :].sum()), _MOST_CACHE)
+    return own / own.sum(), float(1 - own.sum() / weights.sum())

@@ -43,11 +43,13 @@ class Mixture(LanguageModel):
     def vocabulary(self) -> Vocabulary:
         return self._union[0]
 
-    def spellings(self) -> Sequence[str]:
-        vocabulary, numbers = self._union
-        spellings = np.empty(len(vocabulary), object)
-        for model, own in zip(reversed(self.models), reversed(numbers), strict=True):
-            spellings[own] = np.array(model.spellings(), object)
+    def spell(self, words: Sequence[str]) -> list[str]:
+        """As the first model that knows each word does."""
+        spellings, left = np.array(words, object), np.ones(len(words), bool)
+        for model in self.models:
+            own = left & (model.vocabulary().find(words) >= 0)
+            spellings[own] = np.array(model.spell(list(spellings[own])), object)
+            left &= ~own
         return list(spellings)
 
     def knows(self, forms: Sequence[str]) -> Bools:

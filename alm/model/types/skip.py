@@ -86,7 +86,7 @@ def fit_skips(base: LanguageModel, text: Iterable[Tokens]) -> dict[str, float]:
     befores, ratios = [np.zeros(0, int)], [np.zeros(0)]
     for tokens in map(Tokens.compacted, text):
         scores, rows = base.score(tokens), windows(tokens.ids, base.order + 1)
-        asked = np.flatnonzero((rows[:, -2] >= len(MARKERS)) & ~np.roll(scores.unknown, 1))
+        asked = np.flatnonzero(rows[:, -2] >= len(MARKERS))
         kept = probabilities_of(scores.logprobs[asked])
         skipped = probabilities_of(base.score_ngrams(tokens.forms, np.delete(rows[asked], -2, 1)))
         words = fold(tokens.forms, base.settings.keep_case)
@@ -96,7 +96,7 @@ def fit_skips(base: LanguageModel, text: Iterable[Tokens]) -> dict[str, float]:
         ratios.append(skipped[possible] / (kept + skipped)[possible])
     before, ratio = np.concatenate(befores), np.concatenate(ratios)
     if not len(before):
-        raise DataError("the text to fit on holds no word that the model knows")
+        raise DataError("the text to fit on holds nothing that the model can score")
     common = float(_maximised(np.zeros_like(before), ratio, 0.5, 0)[0])
     skips, seen = _maximised(before, ratio, common, PRIOR_TOKENS), np.unique(before).tolist()
     words = list(numbers)
