@@ -63,6 +63,15 @@ def test_blocks_and_a_weight_of_zero_change_nothing(monkeypatch, options):
     assert not plain.differences(mixed([cats, dogs], weights="1,0", **options), cats)
 
 
+@pytest.mark.parametrize("log_linear", [False, True])
+def test_the_vocabulary_is_closed_only_if_all_are(cli, files, log_linear):
+    cli("export", "cats.db", "closed.arpa", "--closed")
+    for other, zeroprobs in (("dogs.arpa", 0), ("closed.arpa", 1)):
+        mixture = alm.mix(None, ["closed.arpa", other], log_linear=log_linear).model
+        assert mixture.ppl("the bird sat").zeroprobs == zeroprobs
+        twin.assert_sound(twin.listed(mixture))
+
+
 def test_models_that_differ_in_case_share_their_words():
     cats, dogs = twin.smoothed(CATS, 3), twin.smoothed(DOGS, 3)
     result = mixed([respelled(cats, str.title), respelled(dogs, str.upper)])

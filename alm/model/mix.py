@@ -10,6 +10,7 @@ from alm.model.backoff import BackoffModel
 from alm.model.balance import rebalance
 from alm.model.histories import history_logprobs
 from alm.model.union import Union
+from alm.ngrams.trie import ROOT
 from alm.runtime import memory
 from alm.runtime.arrays import Floats
 from alm.runtime.threads import blocks, for_blocks
@@ -29,6 +30,7 @@ def mix_linear(union: Union, weights: Floats, bayes: int = 0, scale: float = 1) 
         shares = np.broadcast_to(np.log10(weights)[:, None], (len(weights), trie.contexts))
     logprobs = memory.full(len(trie), -np.inf, np.float32)
     backoffs = memory.full(trie.contexts, -np.inf, np.float32)
+    logprobs[ROOT] = 0
     for index in range(len(weights)):
         _add(union, index, shares[index], logprobs, backoffs)
     return rebalance(union.model(logprobs, backoffs))

@@ -67,6 +67,8 @@ class Union:
         backoffs = memory.zeros(trie.contexts, np.float32)
         scatter(backoffs, nodes, model.backoffs)
         logprobs[ROOT] = backoffs[ROOT] = 0
+        if _is_closed(model) and not all(map(_is_closed, self.models)):
+            logprobs[self.vocabulary.unk + 1] = unknown
 
         def back_off(start: int, stop: int) -> None:
             span = slice(trie.first[start], trie.first[stop])
@@ -104,6 +106,10 @@ def scatter(out: Floats, nodes: Ints, values: Floats) -> None:
         out[nodes[start:stop]] = values[start:stop]
 
     for_blocks(put, blocks(0, len(values)))
+
+
+def _is_closed(model: BackoffModel) -> bool:
+    return bool(np.isneginf(model.logprobs[model.vocabulary.unk + 1]))
 
 
 def _cased_words(models: Sequence[BackoffModel]) -> list[list[str]]:

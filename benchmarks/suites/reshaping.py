@@ -12,7 +12,7 @@ def run(bench):
     for name, chosen in (("other", "n <= l / 2"), ("other-dev", "n > l / 2 && n <= l * 3 / 4")):
         bench.made(f"{name}.tok", f"awk -v l={lines} '{{n++}} {chosen}' {test} > {name}.tok")
     bench.made("other-test.tok", f"awk -v l={lines} 'NR > l * 3 / 4' {test} > other-test.tok")
-    bench.made("tenth.tok", f"awk 'NR % 15 == 0' {tokens} > tenth.tok")
+    bench.made("tenth.tok", f"awk 'NR % 25 == 0' {tokens} | cat - {test} > tenth.tok")
     tenth = bench.made("tenth.arpa", bench.lmplz("tenth.tok", 3, "tenth.arpa"))
 
     # The result is build_binary's time over ours: 0.67x is 1.5 times its time, and 0.53x 1.9.
