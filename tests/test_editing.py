@@ -118,6 +118,12 @@ def test_lists_as_people_save_them(cli, arpa):
     assert ("a", "dog", "кот") in result
 
 
+def test_a_model_of_raw_text_reads_a_list_as_it_reads_text(tmp_path):
+    model = alm.train(tmp_path / "lm.db", text="Ёж спит. Кот спит.")
+    result = twin.listed(model.edit(add=["-0.5\tе\u0308ж\u00a0кот"]).model)
+    assert result["Ёж", "Кот"][0] == -0.5
+
+
 def test_what_the_model_lacks_is_skipped_with_a_notice(cli, arpa):
     run = cli("edit", "lm.arpa", "out.db", "--remove", "-", "--json", stdin="dog\nemu\na cat\n")
     assert "line 2: 'emu' is not in the model" in run.err

@@ -115,10 +115,10 @@ class Reshaping(ModelBase):
         if not lists:
             raise UsageError("give a list of edits: --add, --change, --remove or --replace")
         destination, reading = self._destination(out, options, *lists.values()), Reading(encoding)
-        edits = {kind: read_edits(kind, listed, reading.encoding) for kind, listed in lists.items()}
         source, old = self._whole()
         editor = Editor(old)
-        for kind, entries in edits.items():
+        for kind, listed in lists.items():
+            entries = read_edits(kind, listed, old, reading.encoding)
             if entries.ngrams:
                 getattr(editor, kind)(entries)
             else:

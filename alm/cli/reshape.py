@@ -206,6 +206,9 @@ def _lines(outcome: "Outcome") -> list[str]:
         lines.append(
             f"ppl: {before.ppl:.4f} -> {after.ppl:.4f} ({after.ppl / before.ppl - 1:+.2%})"
         )
-        if after.oovs != before.oovs:
-            lines.append(f"OOVs: {before.oovs} -> {after.oovs}, so the two are not comparable")
+        if outcome.ngrams_before and outcome.ngrams_before[0] != outcome.ngrams[0]:
+            lines.append(
+                f"OOVs: {before.oovs} -> {after.oovs}; with fewer words <unk> is likelier, "
+                "which flatters the second perplexity"
+            )
     return lines

@@ -8,14 +8,18 @@ add, change:  log10 <TAB> n-gram
 import math
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from typing import Any
 
 from alm.formats.arpa_writer import ZERO
+from alm.model.backoff import BackoffModel
 from alm.model.edit import Entries
+from alm.ngrams.vocabulary import fold
 from alm.runtime.errors import DataError
 from alm.runtime.files import PathLike, display_name
 from alm.text.lines import read_lines
+from alm.text.spelling import Speller
 
 EditList = PathLike | Iterable[str] | Mapping[str, Any]
 """A file; its lines; or a mapping from each n-gram to its number or its replacement."""
@@ -23,7 +27,8 @@ EditList = PathLike | Iterable[str] | Mapping[str, Any]
 _WORD = re.compile(r"[^ \t\r\n\0]+")
 
 
-def read_edits(kind: str, given: EditList, encoding: str = "utf-8") -> Entries:
+def read_edits(kind: str, given: EditList, model: BackoffModel, encoding: str = "utf-8") -> Entries:
+    words_of = _splitter(model)
     if isinstance(given, str | os.PathLike):
         text = b"".join(read_lines(given, encoding)).decode()
         entries, lines = Entries(display_name(given)), text.split("\n")
@@ -34,7 +39,7 @@ def read_edits(kind: str, given: EditList, encoding: str = "utf-8") -> Entries:
         entries, lines = Entries(kind), list(given)
     parse = {"remove": _parse_ngram, "replace": _parse_pair}.get(kind, _parse_valued)
     for number, line in enumerate(lines, 1):
-        fields = [words for part in line.split("\t") if (words := _WORD.findall(part))]
+        fields = [words for part in line.split("\t") if (words := words_of(part))]
         if fields:
             try:
                 parse(fields, entries)
@@ -44,6 +49,21 @@ def read_edits(kind: str, given: EditList, encoding: str = "utf-8") -> Entries:
     if kind == "add":
         entries.values = [value if value > ZERO else -math.inf for value in entries.values]
     return entries
+
+
+def _splitter(model: BackoffModel) -> Callable[[str], list[str]]:
+    """A word that a model of raw text lacks is spelled as its text would be, as in NFC."""
+    settings = model.settings
+    if settings.mode != "raw":
+        return _WORD.findall
+    normal = Speller(settings).normal
+
+    @cache
+    def respelled(form: str) -> list[str]:
+        known = model.vocabulary.number(fold([form], settings.keep_case)[0]) >= 0
+        return [form] if known else [normal(part) or part for part in form.split()]
+
+    return lambda text: [word for form in _WORD.findall(text) for word in respelled(form)]
 
 
 def _parse_ngram(fields: list[list[str]], entries: Entries) -> None:
