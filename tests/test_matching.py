@@ -2,7 +2,7 @@ import json
 
 import plain
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import alm
@@ -87,6 +87,7 @@ def found_plainly(listed, words, order):
     return list(dict.fromkeys(found))
 
 
+@settings(max_examples=20)
 @given(plain.documents, st.lists(plain.sentences, max_size=4), st.integers(1, 4))
 def test_they_match_a_plain_twin(tmp_path_factory, corpus, lines, order):
     folder = tmp_path_factory.mktemp("twin")

@@ -146,6 +146,11 @@ def test_limits(cli, store):
         cli("ppl", store, "--text", "a", *wrong, status=2)
 
 
+def test_a_terminal_is_not_sent_a_record_s_escapes(cli, store, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert cli("ppl", store, "--min-ppl", 1, stdin="a\x1b[2Jb\r\n").out == "a\\x1b[2Jb\n"
+
+
 def test_the_list_of_unknown_words(cli, store):
     Path("test.txt").write_text("Bats hunt bats and ants.")
     cli("ppl", store, "test.txt", "--oovs", "oovs.txt")

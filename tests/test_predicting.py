@@ -107,6 +107,12 @@ def test_a_listed_word_does_not_back_off(cli):
     cli("predict", "katz.arpa", "--text", "a", "-k", 0, status=2)
 
 
+def test_odd_arguments(cli, prose):
+    assert "not valid" in cli("predict", prose.path, "--prefix", "\udcff", status=1).err
+    assert "not valid" in cli("generate", prose.path, "--prompt", "\udcff", status=1).err
+    assert prose.predict("the", 10**20) == prose.predict("the", 100)
+
+
 def test_predictions_are_cased_and_follow_the_last_sentence(prose):
     assert prose.predict("The cat sat. She was in new", 1)[0].word == "York"
     assert [one.word for one in prose.predict("we", prefix="AN")] == ["and", "Anna"]

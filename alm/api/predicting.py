@@ -9,9 +9,8 @@ from alm.api.base import Text
 from alm.api.records import RecordReading
 from alm.api.revising import Revising
 from alm.runtime.errors import UsageError
-from alm.text.corpus import utf8
+from alm.text.corpus import Source
 from alm.text.encoders import TextEncoder
-from alm.text.paragraphs import unwrap
 from alm.text.settings import TextSettings
 
 if TYPE_CHECKING:
@@ -38,10 +37,12 @@ class Predictor:
         self, context: str = "", top_k: int = 10, *, prefix: str = "", words_only: bool = False
     ) -> list["Prediction"]:
         """As `Model.predict`."""
-        return self._words.predict(_past(context, self._settings), top_k, prefix, words_only)
+        return self._words.predict(
+            _past(context, self._settings), top_k, _checked(prefix), words_only
+        )
 
 
-class Predicting(Revising, RecordReading):
+class Predicting(RecordReading):
     def predict(
         self,
         context: str = "",
@@ -79,7 +80,7 @@ class Predicting(Revising, RecordReading):
         """As `predict`, with each line, JSON record, or string out of several as a context."""
         from alm.tasks.prediction import NextWords, Past
 
-        settings = self._settings(options)
+        settings, prefix = self._settings(options), _checked(prefix)
         with self.language_model() as model:
             words = NextWords(model, settings)
             for records, tokens in self._records(text, options, TextEncoder.encode):
@@ -118,6 +119,7 @@ class Predicting(Revising, RecordReading):
         if sentences < 0:
             raise UsageError(f"--sentences cannot be {sentences}")
         sampling, settings = Sampling(temperature, top_k, max_tokens), self._settings(options)
+        prompt = _checked(prompt)
         written = _past(prompt, settings, verbatim=True).sentence[1:]
         start = Prompt.of(prompt, _past(prompt, settings), written, settings)
         with self.language_model() as model:
@@ -132,7 +134,8 @@ class Predicting(Revising, RecordReading):
     ) -> Iterator["Sample"]:
         """With each word in the case that its neighbours call for. The prompt stays as typed."""
         texts = "".join(f"{sample.text}\n\n" for sample in samples)
-        fixed, at, typed = self.fixcase([texts], keep_unknown=True, **options), 0, prompt.rstrip()
+        plain = Revising(self._holder, self.settings)  # casings are MODEL's, whatever is mixed in
+        fixed, at, typed = plain.fixcase([texts], keep_unknown=True, **options), 0, prompt.rstrip()
         for sample in samples:
             end = at + len(sample.text)
             yield sample._replace(text=typed + fixed[at + len(typed) : end])
@@ -145,8 +148,12 @@ def _past(text: str, settings: TextSettings, *, verbatim: bool = False) -> "Past
 
     if not isinstance(text, str):
         raise UsageError("a context is one string; predict_each takes files and lists")
-    lines = utf8(text.removeprefix("\ufeff")).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    lines = lines.replace(b"\0", b" ") + b"\n"
-    lines = b"".join(unwrap([lines])) if settings.paragraphs else lines
+    blocks = Source.of_text(text).blocks(paragraphs=settings.paragraphs)
+    lines = b"".join(block.text for block in blocks)
     tokens = kept_encoder(settings, verbatim).encode(lines)
     return Past.of([tokens.forms[form] for form in tokens.ids.tolist()], text, settings)
+
+
+def _checked(text: str) -> str:
+    """As a file with this text would be read: an argument may hold bytes that are no UTF-8."""
+    return text and b"".join(Source.of_text(text).content()).decode()

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from alm.api.base import Text
 from alm.api.opening import form_of
@@ -53,13 +53,16 @@ class Scoring(RecordReading):
         """
         return Results(self._record_scores(text, options, originals=False))
 
-    def filter(self, text: Text, out: PathLike, **options: Any) -> "Filtered":
-        """Write the records that `ppl_each` keeps to `out`, byte for byte."""
+    def filter(self, text: Text, out: PathLike | BinaryIO, **options: Any) -> "Filtered":
+        """Write the records that `ppl_each` keeps to a file or a stream, byte for byte."""
         from alm.tasks.filtering import write_kept
 
+        batches = self._record_scores(text, options, originals=True)
+        if not isinstance(out, str | os.PathLike):
+            return write_kept(batches, out)
         _check_output(out, text)
         with writing(out) as stream:
-            return write_kept(self._record_scores(text, options, originals=True), stream)
+            return write_kept(batches, stream)
 
     def ppl_from_counts(self, paths: PathLike | Iterable[PathLike]) -> Perplexity:
         """As `ppl`, from the count files of a text, in any format that `merge` takes."""

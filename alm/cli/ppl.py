@@ -1,5 +1,7 @@
 """The command `ppl`."""
 
+import io
+import sys
 from collections.abc import Iterator
 from typing import Annotated, Any
 
@@ -16,7 +18,7 @@ from alm.cli.options import (
     reading_options,
     text_sources,
 )
-from alm.cli.terminal import print_json
+from alm.cli.terminal import print_json, print_line
 from alm.cli.text_options import text_options
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import STANDARD_STREAM, extension
@@ -91,7 +93,11 @@ def ppl(
         batches = opened.ppl_each(sources, oovs=oovs, **limits).batches
         print_rows(record_rows(batch, bool(limits), json) for batch in batches)
     elif limits:
-        kept, records = opened.filter(sources, STANDARD_STREAM, oovs=oovs, **limits)
+        shown = io.BytesIO()  # a terminal gets text that it will not obey, in place of the bytes
+        out = shown if sys.stdout.isatty() else STANDARD_STREAM
+        kept, records = opened.filter(sources, out, oovs=oovs, **limits)
+        for line in shown.getvalue().decode(sources[0].reading.encoding, "replace").splitlines():
+            print_line(line)
         notice(f"kept {kept:,} of {records:,} records")
     else:
         if per_sentence or per_word:

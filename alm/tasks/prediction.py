@@ -10,7 +10,7 @@ import numpy as np
 from alm.model.followers import Follower, Level, likeliest
 from alm.model.interface import LanguageModel, SourceModel
 from alm.model.sampling import Sampler, Urn, choose, draw
-from alm.ngrams.vocabulary import fold
+from alm.ngrams.vocabulary import MAX_WORDS, fold
 from alm.runtime.errors import UsageError
 from alm.text.classes import CLASSES, SPACE
 from alm.text.settings import TextSettings
@@ -73,6 +73,7 @@ class NextWords:
         return [Prediction(word, *one[1:]) for word, one in zip(spelled, best, strict=True)]
 
     def top(self, past: Past, k: int, prefix: str = "") -> list[Follower]:
+        k = min(k, MAX_WORDS)
         if self._source:
             return self._source.followers.top(self._context(past), k, prefix)
         return likeliest([self._distribution(past)], k, prefix)

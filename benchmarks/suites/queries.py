@@ -11,8 +11,8 @@ CONTEXTS = 1000
 
 def run(bench):
     arpa, store, corpus = bench.arpa(), bench.store(), bench.tokens("en")
-    container = bench.made("queries.alm", f"alm export {arpa} queries.alm")
-    binary = bench.made("queries.binary", f"build_binary {arpa} queries.binary")
+    container = bench.made("en.alm", f"alm export {store} en.alm")
+    binary = bench.made("en.probing", f"build_binary {arpa} en.probing")
     _predict(bench, container, store, binary)
 
     text = bench.made("queries.tok", f"head -n 300000 {corpus} > queries.tok")
