@@ -142,6 +142,15 @@ def test_ppl_predict_and_generate_take_each_type(cli, files, monkeypatch, name):
     assert (total.oovs, total.zeroprobs) == (0, 0)
 
 
+def test_an_own_model_alone_predicts_and_generates():
+    model = alm.open(Fixed(0.1, Paris=0.6, b=0.3))
+    assert [(one.word, round(one.probability, 6)) for one in model.predict("b", 2)] == [
+        ("Paris", 0.6),
+        ("b", 0.3),
+    ]
+    assert model.generate("b", temperature=0, max_tokens=2) == "b Paris Paris"
+
+
 def test_a_store_is_not_read_whole(files, monkeypatch):
     monkeypatch.setattr("alm.store.counts.CountStore._read_whole", None)
     model = alm.open(

@@ -49,7 +49,7 @@ class Revising(ModelBase):
         from alm.tasks.fixcase import CaseFixer
 
         job = _Job(self, text, options)
-        with self.snapshot() as source:
+        with self._holder.snapshot() as source:
             raw = job.settings.mode == "raw"
             yield from job.run(CaseFixer(source, raw=raw, keep_unknown=keep_unknown))
 
