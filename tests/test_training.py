@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import alm
 from alm.ngrams import batches, counting
 from alm.runtime import memory, threads
+from alm.store import rewrite
 from alm.text import lines
 
 corpora = st.lists(plain.documents, min_size=1, max_size=4, unique=True)
@@ -92,6 +93,23 @@ def test_results_do_not_depend_on_blocks_batches_or_key_width(tmp_path, monkeypa
     assert (
         plain.query(tmp_path / "lm.db", "SELECT documents, sentences, words FROM sources") == sizes
     )
+
+
+@pytest.mark.parametrize("rewritten", [False, True])
+def test_updating_in_place_and_rewriting_agree(tmp_path, monkeypatch, rewritten):
+    monkeypatch.setattr(rewrite, "is_quicker", lambda *_: rewritten)
+    (spill := tmp_path / "spill").mkdir()
+    alm.configure(temp=spill)
+    texts = [*random_texts(7, files=3, sentences=40), "a seCret\n"]
+    paths, store = save(tmp_path, texts), tmp_path / "lm.db"
+    alm.train(store, paths[0], pretokenized=True)
+    alm.train(store, paths[1:], arpa=tmp_path / "direct.arpa")
+    assert_holds(store, texts, 3)
+    assert (tmp_path / "direct.arpa").read_bytes() == (tmp_path / "lm.arpa").read_bytes()
+    assert alm.forget(store, paths[1::2]).verify().ok
+    assert_holds(store, texts[::2], 3)
+    assert b"secret" not in store.read_bytes().lower()
+    assert not list(spill.iterdir())
 
 
 @pytest.mark.parametrize("order", [20, 30])

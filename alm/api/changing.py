@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from sqlite3 import Connection
 from typing import Any
 
 from alm.api.model import Model
@@ -22,7 +21,7 @@ from alm.runtime.threads import together
 from alm.smoothing.choice import DEFAULT
 from alm.smoothing.estimate import tell_of_fallback
 from alm.smoothing.evidence import Evidence
-from alm.store import ledger, update
+from alm.store import ledger, rewrite, update
 from alm.store.connection import remove_stale_journals, reporting
 from alm.store.counts import CountStore
 from alm.store.create import write_counts
@@ -161,7 +160,7 @@ def _change(
         return intake, intake.change()
 
     file = StoreFile(Path(store))
-    with ExitStack() as files:
+    with ExitStack() as after, ExitStack() as files:
         out = files.enter_context(writing(arpa)) if arpa is not None else None
         # Counting needs no lock. It is done again only if another writer took the same text.
         with file.counts_snapshot() as source:
@@ -171,7 +170,7 @@ def _change(
             same = (source.order, source.settings) == (intake.order, intake.settings)
             if not same or not intake.ledger.holds_for(source.connection):
                 intake, change = planned(source)
-            _apply(source.connection, intake, change, scrub)
+            _apply(source, intake, change, scrub, after)
             if asked:
                 chosen = asked.chosen(source.smoothing)
                 source.set_smoothing(asked.tuned(chosen, source.counts, intake.settings))
@@ -188,8 +187,13 @@ def _change(
     return intake
 
 
-def _apply(connection: Connection, intake: Intake, change: Counts | None, scrub: bool) -> None:
-    if change:
+def _apply(
+    store: CountStore, intake: Intake, change: Counts | None, scrub: bool, after: ExitStack
+) -> None:
+    connection = store.connection
+    if change and rewrite.is_quicker(store, change):
+        rewrite.rewrite(store, change, after)
+    elif change:
         update.add_counts(connection, change, intake.settings)
     ledger.remove_entries(connection, intake.removed.values())
     ledger.add_entries(connection, intake.added)

@@ -126,7 +126,7 @@ class Column:
             else:
                 self._move_to_file()
         if self._file:
-            with _spilling():
+            with spilling():
                 self._file.write(np.ascontiguousarray(piece, self._dtype).data)
         else:
             self._values[self._size : size] = piece
@@ -135,12 +135,12 @@ class Column:
     def finish(self) -> Array:
         if not self._file:
             return self._values[: self._size]
-        with _spilling(), self._file as file:
+        with spilling(), self._file as file:
             file.flush()
             return _map(file, self._size, self._dtype)
 
     def _move_to_file(self) -> None:
-        with _spilling():
+        with spilling():
             self._file = tempfile.TemporaryFile(dir=temp_folder())  # noqa: SIM115 - see finish
             self._file.write(self._values[: self._size].data)
         self._values = self._values[:0].copy()
@@ -193,7 +193,7 @@ def _is_mapped(values: Array) -> bool:
 
 
 @contextmanager
-def _spilling() -> Iterator[None]:
+def spilling() -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -202,7 +202,7 @@ def _spilling() -> Iterator[None]:
 
 
 def _in_file(size: int, dtype: np.dtype[np.generic]) -> Array:
-    with _spilling(), tempfile.TemporaryFile(dir=temp_folder()) as file:
+    with spilling(), tempfile.TemporaryFile(dir=temp_folder()) as file:
         file.truncate(size * dtype.itemsize)
         # With its blocks reserved, a full disk is an error now, and no SIGBUS later.
         if hasattr(os, "posix_fallocate"):

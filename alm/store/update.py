@@ -49,6 +49,11 @@ def add_counts(connection: sqlite3.Connection, change: Counts, settings: TextSet
     _drop_unused_spellings(connection, change, update.casings, gone)
 
 
+def check_held(counts: Ints, casings: Casings) -> None:
+    if min(counts.min(), casings.counts.min(initial=0)) < 0:
+        raise DataError("the store does not hold all that was to be taken out of it")
+
+
 class _Update:
     """The counts and statistics after a change. The counts of counts are updated on the way."""
 
@@ -60,8 +65,7 @@ class _Update:
         self.counts = _sum(before["count"], change.counts)
         stored = casing_rows.read_casings(connection, trie, old)
         self.casings = Casings.total([stored, change.casings])
-        if min(self.counts.min(), self.casings.counts.min(initial=0)) < 0:
-            raise DataError("the store does not hold all that was to be taken out of it")
+        check_held(self.counts, self.casings)
         arrivals = memory.computed(
             len(trie), np.int32, lambda at: np.sign(self.counts[at]) - old.found[at]
         )

@@ -1,0 +1,63 @@
+"""Applying a change about as large as the store, for which writing every row anew is quicker.
+
+The sum is written as a new store in a spill file. SQLite then copies its tables, which it does
+without decoding a row, within the caller's transaction.
+"""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from alm.ngrams.counts import Counts
+from alm.ngrams.statistics import Statistics
+from alm.runtime.limits import temp_folder
+from alm.runtime.memory import spilling
+from alm.store import header
+from alm.store.counts import CountStore
+from alm.store.create import write_counts
+from alm.store.update import check_held
+
+# Updating a row in place costs about as much as reading and writing this many.
+_UPDATE_COST = 3.5
+_FEW_NGRAMS = 1 << 17
+
+
+def is_quicker(store: CountStore, change: Counts) -> bool:
+    changed, held = len(change.trie), sum(header.read_sizes(store.connection))
+    return changed > _FEW_NGRAMS and _UPDATE_COST * changed > held + changed
+
+
+def rewrite(store: CountStore, change: Counts, after: ExitStack) -> None:
+    """`after` must close only once the store's connection has."""
+    counts = Counts.total([store.counts(), change])
+    check_held(counts.counts, counts.casings)
+    counts = counts.without_empty(store.settings)
+    casings = counts.casings
+    used = np.unique(casings.codes[casings.codes < 0]).tolist()
+    counts = replace(counts, casings=replace(casings, mixed={c: casings.mixed[c] for c in used}))
+    with _attached(store, after) as stream:
+        write_counts(stream, counts, Statistics.of(counts), store.stored_settings, [])
+    tables = ["words", "orders", "counts_of_counts", "mixed_casings", "counts_0"]
+    tables += [f"{name}_{n}" for n in range(1, store.order + 1) for name in ("counts", "casings")]
+    for table in tables:
+        store.connection.execute(f"DELETE FROM main.{table}")
+        store.connection.execute(f"INSERT INTO main.{table} SELECT * FROM fresh.{table}")
+
+
+@contextmanager
+def _attached(store: CountStore, after: ExitStack) -> Iterator[BinaryIO]:
+    """An empty file to write a database to, which the connection then has as `fresh`."""
+    with spilling():
+        handle, name = tempfile.mkstemp(".db", "alm-", temp_folder())
+        after.callback(Path(name).unlink, missing_ok=True)
+        with os.fdopen(handle, "r+b") as stream:
+            store.connection.execute("ATTACH ? AS fresh", [f"{Path(name).as_uri()}?mode=ro"])
+            with suppress(PermissionError):  # Windows cannot delete a file that is open
+                Path(name).unlink()
+            yield stream
