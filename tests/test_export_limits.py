@@ -155,3 +155,15 @@ def test_bad_limits(cli, export, options, status, message):
     Path("list").write_text("the\n")
     assert message in cli("export", "lm.db", *options.split(), status=status).err
     assert not list(Path().glob("x.*"))
+
+
+def test_count_files_are_within_the_limits(cli, export):
+    options = "--format", "counts", "--top-words", "2", "--min-count", "1,3", "--case", "lower"
+    lines = cli("export", "lm.db", "-", *options).out.splitlines()
+    expected = plain.count(["the cat x\nthe cat x\nthe cat x x\nthe x x\nx x x"], 3)
+    assert dict(line.replace("<unk>", "x").split("\t") for line in lines) == {
+        " ".join(ngram): str(count)
+        for ngram, (count, _) in expected.items()
+        if count >= 3 or len(ngram) == 1
+    }
+    assert cli("export", "lm.db", "-", "--format", "words", "--top-words", "1").out == "Cat\n"

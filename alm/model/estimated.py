@@ -73,7 +73,7 @@ def reestimate(
         raise UsageError(
             f"--min-count has {len(limits.min_count)} counts, and the model {source.order} orders"
         )
-    if (counts := source.counts()) is None:
+    if (counts := source.counts_up_to(order)) is None:
         if smoothing or held_out or replace(limits, closed=False).drops_counts:
             raise DataError(
                 "smoothing, cut-offs and limits on words need counts, and the model holds fixed "
@@ -81,7 +81,7 @@ def reestimate(
             )
         model = _truncated(source.whole(), order)
         return Reduced(source, _closed(model) if limits.closed else model)
-    counts = limit_words(counts.truncated(order), source.settings, limits)
+    counts = limit_words(counts, source.settings, limits)
     smoothing = smoothing or source.smoothing
     if held_out is not None:
         from alm.model.tuning import tune

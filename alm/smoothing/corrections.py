@@ -28,13 +28,19 @@ WEIGHTS = 2 * FEATURES + 1
 """For each order: those of a, those of b, and that of s."""
 MAX_LOG = 12
 _STRENGTH = 0.1
+_FEW_DOCUMENTS = 4
 
 
 def burstiness(occurrences: Ints, documents: Ints, total: int) -> Floats:
-    """The documents that so many occurrences would reach by chance, over those that they did."""
+    """The documents that so many occurrences would reach by chance, over those that they did.
+
+    It fades to 1 for what is in many documents. That is a matter of style, such as a kind of
+    quotation mark, and the few books of a held-out text would teach only their own.
+    """
     missed = np.float32(math.log1p(-1 / total) if total > 1 else -np.inf)
     expected = np.expm1(_positive(occurrences) * missed) * np.float32(-max(total, 1))
-    ratios: Floats = expected / _positive(documents)
+    found = _positive(documents)
+    ratios: Floats = (expected / found) ** (_FEW_DOCUMENTS / (_FEW_DOCUMENTS + found))
     return ratios
 
 
