@@ -166,4 +166,4 @@ def test_count_files_are_within_the_limits(cli, export):
         for ngram, (count, _) in expected.items()
         if count >= 3 or len(ngram) == 1
     }
-    assert cli("export", "lm.db", "-", "--format", "words", "--top-words", "1").out == "Cat\n"
+    assert cli("export", "lm.db", "-", "--format", "words", "--top-words", "1").out == "the\n"
