@@ -178,6 +178,7 @@ def test_a_classes_file_as_people_save_it(phrases):
     [
         ("", "no classes"),
         ("X a\nY\n", "line 2: expected"),
+        ("X\xa00.5 a b\n", "line 1: a no-break space"),
         ("X -0.3 a\n", "line 1: a probability"),
         ("X a\nX 1984 ad\n", "line 2: the number"),
         ("X 0.5 a\nX 0.5\n", "line 2: the number"),
@@ -188,6 +189,6 @@ def test_a_classes_file_as_people_save_it(phrases):
     ],
 )
 def test_bad_classes(cli, content, message):
-    Path("classes").write_text(content)
+    Path("classes").write_text(content, "utf-8")
     run = cli("classlm", "lm.arpa", "--text", "a b", "--word-classes", "classes", status=1)
     assert message in run.err

@@ -28,6 +28,8 @@ def read_classes(path: PathLike) -> WordClasses:
     for line, fields in numbered_fields(path):
         weighed = len(fields) > 2 and _NUMBER(fields[1]) is not None
         member = fields[1 + weighed :]
+        if "\xa0" in fields[0]:
+            raise refuse(line, "a no-break space parts no fields; use plain spaces or tabs")
         if not 0 < len(member) <= MAX_ORDER:
             raise refuse(
                 line, f"expected a class, perhaps a probability, and 1 to {MAX_ORDER} words"
