@@ -47,7 +47,8 @@ def rewrite(store: CountStore, change: Counts, after: ExitStack) -> None:
     tables += [f"{name}_{n}" for n in range(1, store.order + 1) for name in ("counts", "casings")]
     for table in tables:
         store.connection.execute(f"DELETE FROM main.{table}")
-        store.connection.execute(f"INSERT INTO main.{table} SELECT * FROM fresh.{table}")
+        # OR ROLLBACK spares a journal of the statement, which would hold every page in memory.
+        store.connection.execute(f"INSERT OR ROLLBACK INTO main.{table} SELECT * FROM fresh.{table}")
 
 
 @contextmanager
