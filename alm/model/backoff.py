@@ -51,6 +51,7 @@ class BackoffModel(ModelSource):
         self.read_index: Callable[[], Ints] | None = None
         """Gives the trie's index, where one is stored."""
         self._index, self._scored = NO_INDEX, 0
+        self._encoded: tuple[list[str], Ints] = [], np.zeros(0, np.int32)
 
     @classmethod
     def estimate(
@@ -79,8 +80,15 @@ class BackoffModel(ModelSource):
         return found
 
     def encode(self, tokens: Tokens) -> Ints:
-        used = tokens.compacted()
-        return self.numbers(used.forms)[used.ids]
+        """Each token's word number. From block to block of a text, only new forms are looked up."""
+        forms, numbers = self._encoded
+        numbers = numbers if forms is tokens.forms else numbers[:0]
+        if len(tokens.forms) - len(numbers) > len(tokens.ids):
+            used = tokens.compacted()
+            return self.numbers(used.forms)[used.ids]
+        numbers = np.append(numbers, self.numbers(tokens.forms[len(numbers) :]))
+        self._encoded = tokens.forms, numbers
+        return numbers.take(tokens.ids)
 
     def score(self, words: Ints) -> tuple[Floats, Ints]:
         """Each word's log probability after those before it, and the order that matched.
