@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alm.model.lookup import LANES, NO_INDEX, build_index, extend
+from alm.model.lookup import LANES, NO_INDEX, build_index, extend, unsigned
 from alm.model.source import ModelSource
 from alm.ngrams.counts import Counts
 from alm.ngrams.statistics import Statistics
@@ -175,26 +175,28 @@ def _score(
         # The words ahead of these are looked up again, to find the contexts of the first.
         lead = min(start + done, order - 1)
         run = text[start + done - lead : start + min(done + LANES, len(scores))]
+        own, matched, last = scores[done : done + LANES], lengths[done : done + LANES], run[lead:]
         for i in range(len(run)):
             nodes[i] = run[i] + 1 if run[i] >= 0 else -1
-        for i in range(lead, len(run)):
-            scored = (run[i] >= 0) & (run[i] != opening)
-            scores[done + i - lead] = max(logprobs[run[i] + 1], floor) if scored else 0.0
-            lengths[done + i - lead] = scored
+        for i in range(len(last)):
+            scored = (last[i] >= 0) & (last[i] != opening)
+            own[i] = max(logprobs[unsigned(last[i] + 1)], floor) if scored else 0.0
+            matched[i] = scored
         for n in range(2, order + 1):
             live, context = 0, -1
             for i in range(len(run)):
-                places[live], contexts[live], wanted[live] = i, context, run[i]
-                live += (context >= 0) & (run[i] >= 0) & (run[i] != opening)
+                at, word = unsigned(live), run[i]
+                places[at], contexts[at], wanted[at] = i, context, word
+                live += (context | word >= 0) & (word != opening)
                 context, nodes[i] = nodes[i], -1
             extend(
                 contexts, wanted, found[:live], scratch[5 * room :], words, first, logprobs, index
             )
             for k in range(live):
-                node, at = found[k], done + places[k] - lead
-                nodes[places[k]] = node
-                if at >= done:
+                node, place = found[k], unsigned(places[k])
+                nodes[place] = node
+                if place >= lead:
                     # A back-off that will not be used is not worth a cache miss.
-                    context = contexts[k] if node < 0 else -1
-                    scores[at] = lengthened(scores[at], context, node, logprobs, backoffs, floor)
-                    lengths[at] = n if node >= 0 else lengths[at]
+                    at, context = unsigned(place - lead), contexts[k] | ~node >> 63
+                    own[at] = lengthened(own[at], context, node, logprobs, backoffs, floor)
+                    matched[at] = max(matched[at], n * (node >= 0))

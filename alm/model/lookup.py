@@ -32,6 +32,12 @@ def build_index(trie: Trie) -> Ints:
 
 
 @inline
+def unsigned(place: int) -> int:
+    """A place that is not negative. Compiled code then skips its test for an index from the end."""
+    return place & (1 << 48) - 1
+
+
+@inline
 def _hash(context: int, word: int) -> int:
     mixed = wrapping_multiply(context << 32 | word & 0xFFFFFFFF, _MIX)
     return wrapping_multiply(mixed ^ mixed >> 32 & 0xFFFFFFFF, _MIX)
@@ -109,30 +115,33 @@ def extend(
     index: Array,
 ) -> None:
     """Set `nodes` to what extends each context by each word, or -1. `scratch` is twice as long."""
-    hashes, doubtful = scratch[: len(nodes)], scratch[len(nodes) :]
-    mask, doubts = _node_mask(words), 0
+    count, mask, doubts = len(nodes), _node_mask(words), 0
     if len(index) < _SLOTS:
-        for i in range(len(nodes)):
+        for i in range(count):
             nodes[i] = _search(contexts[i], wanted[i], words, first)
         return
-    for i in range(len(nodes)):
-        hashes[i] = _hash(contexts[i], wanted[i])
-        prefetch(index, _home(hashes[i], index))
-        prefetch(first, contexts[i])
-    for i in range(len(nodes)):
-        at, tag, slot = _home(hashes[i], index), _tag(hashes[i], mask), 1 << 32
+    homes, tags = scratch[:count], scratch[count:]
+    for i in range(count):
+        hashed = _hash(contexts[i], wanted[i])
+        homes[i], tags[i] = _home(hashed, index), _tag(hashed, mask)
+    for i in range(count):
+        prefetch(index, homes[i])
+    for i in range(count):
+        at, tag, slot = unsigned(homes[i]), tags[i], 0xFFFFFFFF
         for k in range(_SLOTS):
-            held = (index[at + k] ^ tag) & 0xFFFFFFFF
-            slot = min(slot, held)
-        nodes[i] = node = slot * (slot < len(words))
-        hashes[i] = (slot <= mask) | (index[at + _SLOTS - 1] != 0)
+            slot = min(slot, (index[at + k] ^ tag) & 0xFFFFFFFF)
+        node = slot * (slot < len(words))
+        nodes[i], tags[i] = node, (slot <= mask) | (index[at + _SLOTS - 1] != 0)
         prefetch(words, node)
         prefetch(logprobs, node)
-    for i in range(len(nodes)):
-        hit = _extends(nodes[i], contexts[i], wanted[i], words, first)
-        nodes[i] = nodes[i] if hit else -1
-        doubtful[doubts] = i
-        doubts += (not hit) & (hashes[i] != 0)
+        prefetch(first, contexts[i])
+    doubtful = homes
+    for i in range(count):
+        node = unsigned(nodes[i])
+        hit = _extends(node, unsigned(contexts[i]), wanted[i], words, first)
+        nodes[i] = node | hit - 1
+        doubtful[unsigned(doubts)] = i
+        doubts += tags[i] & (not hit)
     for k in range(doubts):
         i = doubtful[k]
         nodes[i] = _look_closely(contexts[i], wanted[i], words, first, index)
