@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from alm.cli import main
-from alm.runtime import kernels, limits
+from alm.runtime import kernels, limits, memory
 
 settings.register_profile(
     "alm",
@@ -35,6 +35,7 @@ class Run:
 def interpreted(monkeypatch):
     """Kernels stay interpreted, which checks their bounds and spares the compile time."""
     monkeypatch.setattr(kernels, "_budget", 1 << 62)
+    monkeypatch.setattr(memory, "_secret", False)
     limits.configure()
 
 

@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import random
@@ -31,7 +32,6 @@ FORMS = [{}, {"compress": True}, {"quantize": 16}, {"counts": True, "compress": 
 @pytest.fixture(autouse=True)
 def cheap_keys(monkeypatch):
     monkeypatch.setitem(cipher._SCRYPT, "n", 2)
-    monkeypatch.setattr(memory, "_secret", False)
     monkeypatch.delenv("ALM_PASSWORD", raising=False)
 
 
@@ -118,6 +118,7 @@ def test_hints_on_case_are_those_of_the_store(store, tmp_path):
 @pytest.mark.parametrize("bits", [2, 3])
 def test_a_quantised_model_sums_to_1(tiny, tmp_path, bits):
     container = alm.open(exported(tiny, tmp_path / "lm.alm", quantize=bits))
+    assert container.verify().ok
     assert not np.allclose(whole(container).logprobs[1:], whole(tiny).logprobs[1:], atol=1e-3)
     for model in (container, alm.open(exported(container, tmp_path / "lm.arpa"))):
         assert max(abs(total - 1) for total in sums(whole(model))) < 1e-5
@@ -389,3 +390,28 @@ def test_a_container_with_counts_is_smoothed_anew_as_its_store_is(store, tmp_pat
     assert exported(restored, tmp_path / "b.arpa").read_bytes() == expected
     again = exported(container, tmp_path / "c.arpa", smoothing="mkneserney").read_bytes()
     assert again == exported(store, tmp_path / "d.arpa").read_bytes() != expected
+
+
+def test_every_command_opens_an_encrypted_container(cli, tiny):
+    Path("key").write_text("sesame")
+    tiny.export("a.alm", password="sesame", counts=True)
+    tiny.export("plain.alm")
+    for command in (
+        "mix mixed.arpa a.alm plain.alm",
+        "prune a.alm pruned.arpa --threshold 1e-3",
+        "repair a.alm repaired.arpa",
+        "export a.alm a.ngrams",
+        "merge merged.db a.alm",
+        "verify a.alm",
+        "fixcase a.alm --text nasa",
+        "ppl plain.alm --text nasa --mix-with a.alm",
+    ):
+        assert "is encrypted" in cli(*command.split(), status=1).err
+        cli(*command.split(), "--password-file", "key")
+
+
+def test_a_container_is_read_from_a_plain_file_alone(cli, tiny):
+    data = exported(tiny, Path("a.alm")).read_bytes()
+    Path("a.alm.gz").write_bytes(gzip.compress(data))
+    assert "plain file" in cli("info", "a.alm.gz", status=1).err
+    assert "plain file" in cli("info", "-", stdin=data, status=1).err

@@ -17,7 +17,7 @@ import pytest
 import alm
 from alm import kenlm
 from alm.container import cipher
-from alm.runtime import kernels, memory
+from alm.runtime import kernels
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 TEXTS = ["The old man.", "", "zzyzx went home. So did I.", "  ", "Он шёл домой."]
@@ -112,7 +112,6 @@ def test_a_model_pickles_by_its_absolute_path_with_its_options(model, folder, mo
 
 def test_only_multiprocessing_is_given_the_password(folder, tmp_path, monkeypatch):
     monkeypatch.setitem(cipher._SCRYPT, "n", 2)
-    monkeypatch.setattr(memory, "_secret", False)
     alm.open(folder / "lm.db").export(tmp_path / "lm.alm", password="sesame")
     model = alm.open(tmp_path / "lm.alm", password="sesame")
     assert pickle.loads(ForkingPickler.dumps(model)).score("a") == model.score("a")

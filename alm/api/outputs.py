@@ -10,6 +10,7 @@ from alm.api.containers import pack, provenance
 from alm.api.count_outputs import COUNT_FORMATS
 from alm.api.opening import form_of
 from alm.container.options import Packing
+from alm.container.passwords import password_unused
 from alm.formats.arpa_writer import write_arpa
 from alm.model.respelled import Respelled
 from alm.model.source import ModelSource
@@ -99,6 +100,8 @@ def write_model(
     (packing := packing or Packing()).check_format(format)
     if format == "alm":
         return pack(source, out, packing)
+    if password_unused():
+        raise UsageError(f"a .{format} file cannot have a password; write a container (.alm)")
     if format == "db":
         remove_stale_journals(out)
         with drafting(out) as draft, reporting(out):

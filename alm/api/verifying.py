@@ -70,7 +70,4 @@ def _verify_source(source: ModelSource, result: Verification) -> None:
     else:
         model = source.whole()
     problems, result.largest_error = sum_problems(model)
-    if result.largest_error and source.describe().get("quantized"):
-        result.notes += [f"quantized, so {problem}" for problem in problems]
-    else:
-        result.problems += problems
+    result.problems += problems

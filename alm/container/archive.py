@@ -142,7 +142,9 @@ class Archive:
                 cipher = Cipher(password or "", self.header["encryption"], self._head.tobytes())
                 self._body = cipher.open(self._body.data)
             except (ValueError, TypeError, KeyError):
-                raise DataError(f"{self.name}: {_NOT_AUTHENTIC}") from None
+                spaced = password and password != password.strip()
+                hint = "; the spaces at the password's start or end count" if spaced else ""
+                raise DataError(f"{self.name}: {_NOT_AUTHENTIC}{hint}") from None
         with self.checking():
             size, checksum, _ = _TRAILER.unpack(self._body[-_TRAILER.size :].tobytes())
             end = len(self._body) - _TRAILER.size

@@ -8,7 +8,6 @@ from typing import Any
 from alm.container.passwords import (
     ask_new_password,
     password_at_hand,
-    password_unused,
     take_password,
 )
 from alm.runtime.errors import DataError, UsageError
@@ -56,8 +55,6 @@ class Packing:
             raise UsageError("--no-encrypt goes with neither --aes nor a new password")
 
     def check_format(self, format: str) -> None:
-        if format != "alm" and password_unused():
-            raise UsageError(f"a .{format} file cannot have a password; write a container (.alm)")
         given = [f.name for f in fields(self) if getattr(self, f.name)]
         if given and format != "alm":
             raise UsageError(

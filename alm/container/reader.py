@@ -13,6 +13,7 @@ import numpy as np
 
 from alm.container import tries
 from alm.container.archive import VERSION, Archive
+from alm.container.options import METADATA
 from alm.container.passwords import HOW_TO_GIVE, PasswordNeededError, password_to_open
 from alm.container.tries import BYTES, INT32
 from alm.model.backoff import BackoffModel
@@ -56,16 +57,15 @@ class Container(ModelSource):
         archive = self._archive = Archive(path)
         self._parts: dict[object, Any] = {}
         with archive.checking():
-            header = archive.header
-            self.metadata = {str(key): str(value) for key, value in header["metadata"].items()}
+            header, encryption = archive.header, archive.header["encryption"]
+            listed = header["metadata"]
+            self.metadata = {key: str(listed[key]) for key in METADATA if key in listed}
             self._facts = {
                 "form": "container",
                 "version": VERSION,
                 "order": int(header["order"]),
                 "ngrams": [int(size) for size in header["ngrams"]],
-                "encryption": f"AES-{header['encryption']['bits']}-GCM"
-                if archive.encrypted
-                else None,
+                "encryption": f"AES-{encryption['bits']}-GCM" if encryption else "none",
                 **self.metadata,
             }
         self.password = password_to_open(archive.name) if archive.encrypted else None
@@ -94,7 +94,7 @@ class Container(ModelSource):
             "holds": "probabilities and counts" if self.has_counts else "probabilities",
             **({"smoothing": str(self.smoothing)} if self.has_counts else {}),
             "compressed": bool(directory.get("compressed")),
-            "quantized": directory.get("quantized"),
+            "quantized": directory.get("quantized") or False,
         }
 
     @_once
