@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from alm.model.lookup import LANES, NO_INDEX, build_index, extend
 from alm.ngrams.trie import Trie
 from alm.runtime.arrays import Array, Ints, offsets_of
 from alm.runtime.kernels import kernel_over
@@ -14,6 +15,7 @@ Level = list[Ints]
 """The n-grams of one order, as blocks of rows of word numbers. Rows count on across blocks."""
 
 _BUCKET_BITS = 10
+_FEW = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,22 @@ class Listing:
     """For each order from 1."""
     orphans: list[Ints]
     """For each order from 1, the rows that lacked a prefix."""
+
+
+@dataclass(frozen=True, eq=False)
+class _IndexedTrie(Trie):
+    """Finds n-grams by a hash index, which is several times as fast for rows in no order."""
+
+    searched: Trie
+    """This trie, or as many of its lower orders as are asked about."""
+    index: Ints
+
+    def child(self, parents: Ints, words: Ints) -> Ints:
+        parents, words = (np.ascontiguousarray(a, np.int32) for a in (parents, words))
+        found, scratch = np.empty(len(parents), np.int32), np.empty(6 * LANES, np.int64)
+        trie = self.searched
+        _children(parents, words, found, scratch, trie.words, trie.first, self.index)
+        return found
 
 
 def build_trie(word_count: int, levels: Sequence[Level]) -> Listing:
@@ -76,10 +94,15 @@ def _place(word_count: int, levels: Sequence[Level]) -> Listing:
     orphans: list[Ints] = [order[:0]]
     words = np.maximum(np.arange(-1, word_count, dtype=np.int32), 0)
     trie = Trie.of_levels(words, np.array([1, word_count], np.int32), [word_count])
+    lower = trie, NO_INDEX
     for level in levels[1:]:
-        trie, placement, left = _extended(trie, level)
+        lower = trie, build_index(trie) if len(trie) - trie.starts[2] > _FEW else NO_INDEX
+        indexed = _IndexedTrie(trie.words, trie.first, trie.starts, *lower)
+        trie, placement, left = _extended(indexed, level)
         placements.append(placement)
         orphans.append(left)
+    # No suffix is of the top order, so the last index has them all.
+    vars(trie)["suffixes"] = _IndexedTrie(trie.words, trie.first, trie.starts, *lower).suffixes
     return Listing(trie, placements, orphans)
 
 
@@ -139,6 +162,28 @@ def _extended(trie: Trie, level: Level) -> tuple[Trie, Placement, Ints]:
         words = np.concatenate([trie.words, words[len(trie) :][new]])
     extended = Trie.of_levels(words, fans, [*trie.sizes, len(words) - len(trie)])
     return extended, Placement(rows, nodes), keys[size:] & (1 << row_bits) - 1
+
+
+@kernel_over(0)
+def _children(
+    parents: Array,
+    wanted: Array,
+    found: Array,
+    scratch: Array,
+    words: Array,
+    first: Array,
+    index: Array,
+) -> None:
+    places, contexts, asked = scratch[:LANES], scratch[LANES:], scratch[2 * LANES :]
+    nodes, spare = scratch[3 * LANES :], scratch[4 * LANES :]
+    for done in range(0, len(parents), LANES):
+        live = 0
+        for i in range(done, min(done + LANES, len(parents))):
+            places[live], contexts[live], asked[live], found[i] = i, parents[i], wanted[i], -1
+            live += parents[i] >= 0
+        extend(contexts, asked, nodes[:live], spare, words, first, words, index)
+        for k in range(live):
+            found[places[k]] = nodes[k]
 
 
 @kernel_over(0)
