@@ -256,6 +256,23 @@ def test_repeated_casings_of_a_unigram_count_once(cli):
     assert alm.open("lm.db").spellings(["bbc"]) == ["BBC"]
 
 
+@pytest.mark.parametrize("format", ["map", "ngrams", "counts"])
+def test_exports_of_cut_and_of_empty_stores(cli, format):
+    trained("lm.db", ONE, TWO)
+    for own in ("vocab", format):
+        cli("export", "lm.db", f"cut.{own}", "--min-count", "1,2,2", "--case", "lower")
+    assert "cut off" in cli("merge", "cut.db", f"cut.{format}").err
+    whole = occurrences(counts("lm.db"))
+    assert occurrences(counts("cut.db")) == {
+        g: c for g, c in whole.items() if c > 1 or " " not in g
+    }
+    for text in (ONE, TWO):
+        cli("forget", "lm.db", "--text", text)
+    for own in ("vocab", "words", format):
+        cli("export", "lm.db", f"empty.{own}")
+    assert "holds no counts" in cli("merge", "cut.db", f"empty.{format}", status=1).err
+
+
 class Store(RuleBasedStateMachine):
     """A store beside the list of texts that it must hold."""
 

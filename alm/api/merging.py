@@ -175,12 +175,14 @@ class _Inputs:
         counts, casings = imported.counts, imported.counts.casings
         markers = counts.word_counts[[counts.vocabulary.bos, counts.vocabulary.eos]]
         name = file.name if file in self._piped else str(file.location)
+        # The digest finds the counts in any format; to forget them, the head must match as well.
+        digest = _digest(counts)
         entry = Entry(
             name.encode(errors="backslashreplace").decode(),
             file.kind,
-            _digest(counts),
-            _hashed(b"", counts.documents, *casings.columns),
-            0,
+            digest,
+            _hashed(digest.encode(), counts.documents, *casings.columns),
+            sum(path.stat().st_size for path in file.paths),
             documents=int(counts.counts[0]),
             sentences=counts.sentences,
             words=int(counts.word_counts.sum(dtype=np.int64) - markers.sum(dtype=np.int64)),

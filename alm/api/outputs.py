@@ -111,6 +111,8 @@ def write_model(
     else:
         with writing(out) as stream:
             FORMATS[format](source, stream)
+    if format == "map":
+        notice("a map holds ids, not words: keep it with a .vocab that is exported alike")
     if format == "arpa":
         tell_text_options(source.settings)
 
