@@ -93,7 +93,7 @@ def test_a_cache_holds_earlier_utterances(model):
         ("", "holds no hypotheses"),
         ("hello there\n", "line 1: expected a key"),
         ("a-1 x\nb-1 x\na-2 x\n", "'a' are apart"),
-        ('\n{"id": "a", "text": "x"}', 'line 2: a hypothesis needs a finite "score"'),
+        ('\n{"id": "a", "text": "x"}', "line 2: a hypothesis needs a finite number"),
         ('{"id": "a", "text": "x", "score": NaN}', "finite"),
         ('{"id": "a", "hypotheses": []}', "one or more"),
         ('{"id": "a", "hypotheses": ["x"]}', '"text"'),

@@ -276,6 +276,12 @@ def test_segment(english, trained):
     assert english.segment("the sea is calm! the dog barks!") == "the sea is calm!\nthe dog barks!"
 
 
+def test_segment_leaves_alone_punctuation_that_the_model_drops(trained):
+    model = trained("bare.db", drop_punctuation=True)
+    text = 'the sea is calm; anna works on the ferry. "The dog barks."'
+    assert model.segment(text) == text.replace(". ", ".\n")
+
+
 def test_segment_tells_marks_apart_if_the_model_does(trained, folder):
     (folder / "marks.txt").write_text("is it calm ?\nit UH is rough .\n" * 3)
     model = trained("marks.db", folder / "marks.txt", pretokenized=True)

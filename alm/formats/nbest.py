@@ -56,6 +56,8 @@ def read_references(path: PathLike, encoding: str = "utf-8") -> dict[str, str]:
             key, text = _keyed(line)
         if references.setdefault(key, text) != text:
             raise DataError(f"{place}: a second reference for {key!r}")
+    if not references:
+        raise DataError(f"{display_name(path)} holds no references")
     return references
 
 
@@ -65,7 +67,7 @@ def _lines(path: PathLike, encoding: str) -> Iterator[tuple[str, str]]:
     lines = (line for block in source.content() for line in block.splitlines())
     name = source.name
     for number, line in enumerate(lines, 1):
-        if text := line.decode().strip():
+        if text := line.decode().replace("\0", " ").strip():
             yield f"{name}, line {number}", text
 
 
@@ -141,7 +143,7 @@ def _score_of(record: Mapping[str, Any], place: str) -> float:
     score: Any = record.get("score")
     numeric = isinstance(score, int | float | np.number) and not isinstance(score, bool)
     if not numeric or not abs(score) < _LARGEST_SCORE:
-        raise DataError(f'{place}: a hypothesis needs a finite "score", its log likelihood')
+        raise DataError(f'{place}: a hypothesis needs a finite number as its "score"')
     return float(score)
 
 

@@ -20,7 +20,7 @@ def read_word_map(path: PathLike, *, logs: bool = False) -> WordMap:
     found: WordMap = {}
     lines = (line for block in read_lines(path) for line in block.splitlines())
     for number, line in enumerate(lines, 1):
-        if fields := [field.decode() for field in line.split()]:
+        if fields := line.decode().split():
             try:
                 found.setdefault(fields[0], {}).update(_alternatives(fields, logs))
             except ValueError as error:

@@ -15,7 +15,7 @@ from alm.text.tokens import BOS, BOS_FORM, EOS, EOS_FORM, MARKERS
 from alm.text.written import WrittenText
 
 MARKS, ENDS = (",",), (".", "?", "!")
-_SPACES = b" \t"
+_SPACE, _TAB = b" \t"
 
 
 class Segmenter:
@@ -54,6 +54,7 @@ class Segmenter:
         ids, between = text.tokens.ids, self._between
         after_word = np.append(False, text.wordlike[:-1])
         spaced = np.append(False, text.starts[1:] > text.ends[:-1])
+        spaced[1:] &= _next(text, text.ends[:-1], False) == text.starts[1:]
         inside, last = after_word & text.wordlike & spaced, after_word & (ids == EOS_FORM)
         places = np.flatnonzero(inside | last)
         # A row for each place and a column for each event; at a line's end only ends are offered.
@@ -82,12 +83,19 @@ class Segmenter:
     def _edits(self, text: WrittenText, events: Ints, breaks: Bools, sure: Floats) -> Edits:
         """A mark goes right after its word, and a line end takes the place of the spaces there."""
         places = np.flatnonzero(breaks | np.array(list(map(bool, self._shown)))[events])
-        starts = text.ends[places - 1]
-        data = np.frombuffer(text.text, np.uint8)
-        solid = np.flatnonzero((data != _SPACES[0]) & (data != _SPACES[1]))
-        ends = np.where(breaks[places], solid[np.searchsorted(solid, starts)], starts)
+        starts, broken = text.ends[places - 1], breaks[places]
+        # Punctuation that the model leaves out may still cling to the word.
+        starts[broken] = np.minimum(_next(text, starts, True), text.starts[places])[broken]
+        ends = np.where(broken, _next(text, starts, False), starts)
         strings = [mark + end for mark in self._shown for end in ("", text.newline)]
-        return Edits(starts, ends, strings, 2 * events[places] + breaks[places], sure[places])
+        return Edits(starts, ends, strings, 2 * events[places] + broken, sure[places])
+
+
+def _next(text: WrittenText, offsets: Ints, blank: bool) -> Ints:
+    """From each offset on, the first byte that is a space or a tab, or that is neither."""
+    data = np.frombuffer(text.text, np.uint8)
+    found = np.append(np.flatnonzero(((data == _SPACE) | (data == _TAB)) == blank), len(data))
+    return found[np.searchsorted(found, offsets)]
 
 
 def _likeliest(odds: Floats) -> Ints:

@@ -32,6 +32,11 @@ def revised(bench, command, text):
     return (bench.folder / "revise-out.txt").read_text("utf-8"), timing
 
 
+def container(bench, store):
+    name = store.replace(".db", ".alm")
+    return bench.made(name, f"alm export {store} {name}")
+
+
 def measure_fixcase(bench, work, corpus, store, text):
     fixed, timing = revised(bench, f"fixcase {store}", text.lower())
     assert fixed.lower() == text.lower()
@@ -83,6 +88,8 @@ def measure_correct(bench, work, corpus, store, text):
         f"changes {ours[1]:.2%} of right words against {theirs[1]:.2%}"
     )
     bench.add(Row(work, timing, "symspellpy", peer, "fixes more; changes under 0.5%", figure))
+    _, timing = revised(bench, f"correct {container(bench, store)}", damaged)
+    bench.add(Row(f"{work}, from a container", timing, "symspellpy, building its index", peer))
 
 
 def with_slips(text, alphabet, seed=1):

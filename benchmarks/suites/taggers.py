@@ -11,7 +11,7 @@ from alm.tasks.decoder import Decoder
 from alm.tasks.lattice import Lattice
 from alm.text.encoders import TextEncoder
 from benchmarks.harness import Row, Timing
-from benchmarks.suites.correction import LANGUAGES, WORD, revised
+from benchmarks.suites.correction import LANGUAGES, WORD, container, revised
 
 SENTENCES_A_LINE = 200
 LINES_A_STRETCH, LEAST_YO = 50, 0.04
@@ -56,7 +56,7 @@ def f_measure(found, truth):
 def measure_segment(bench, work, corpus):
     store = bench.store(corpus, raw=True)
     text, truth, given = unbroken(spoken(read(bench, f"{corpus}-test")))
-    out, timing = revised(bench, f"segment {store} --no-punctuate", text)
+    out, timing = revised(bench, f"segment {container(bench, store)} --no-punctuate", text)
     assert out.split() == text.split()
     ours = f_measure(ends_of([line.split() for line in out.splitlines()]) - given, truth)
     rates = opening_rates(alm.open(bench.folder / store))
@@ -68,6 +68,7 @@ def measure_segment(bench, work, corpus):
     figure = (
         f"F1 {ours[0]:.3f} (precision {ours[1]:.3f}, recall {ours[2]:.3f}) against {theirs:.3f}"
     )
+    figure += f"; {len(rated) / timing.seconds:,.0f} words a second"
     bench.add(Row(work, timing, "usual first words", None, "higher F1", figure))
 
 
