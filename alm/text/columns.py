@@ -8,13 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from alm.runtime.arrays import Array, Bytes, Floats, Ints, offsets_of
-from alm.runtime.kernels import kernel_over
-from alm.text.interning import gather, padded, spans_of
+from alm.runtime.kernels import inline, kernel_over
+from alm.runtime.machine import load8, store8
+from alm.text.interning import PADDING, gather, padded, spans_of
 
 _CONTROL = rb"[\x01-\x1f]"
 _CONTROLS = bytes(range(1, 32))
 _LARGEST = 1e12
 _WIDTH = 22  # a sign, 13 digits, a point and 6 decimals, with a byte to spare
+_POSITIVE = (1 << 63) - 1
 _MINUS, _DIGIT, _POINT = b"-0."
 
 
@@ -88,12 +90,12 @@ def row(*cells: Column | str) -> Column:
         if isinstance(part, Column):
             sizes += part.ends - part.starts
     offsets = offsets_of(sizes)
-    out, places = np.zeros(offsets[-1] + 16, np.uint8), offsets[:-1].copy()
+    out, places = np.zeros(offsets[-1] + PADDING, np.uint8), offsets[:-1].copy()
     for part in parts:
         if isinstance(part, Column):
             _place(places, part.data, _wide(part.starts), _wide(part.ends), out)
         elif part:
-            _repeat(places, np.frombuffer(part, np.uint8), out)
+            _repeat(places, padded(part), len(part), out)
     return Column(out, offsets[:-1], offsets[1:])
 
 
@@ -105,7 +107,10 @@ def numbers(values: Ints | Floats, decimals: int = 0, *, as_json: bool = False) 
     """In fixed point, to six decimals at most. In JSON, NaN is null and infinity a huge number."""
     usual = np.abs(values) < _LARGEST
     scaled = np.rint(np.where(usual, values, 0) * 10.0**decimals).astype(np.int64)
-    data, starts = np.empty(_WIDTH * len(values) + 16, np.uint8), np.empty(len(values), np.int64)
+    data, starts = (
+        np.empty(_WIDTH * len(values) + PADDING, np.uint8),
+        np.empty(len(values), np.int64),
+    )
     _format(scaled, decimals, data, starts)
     column = Column(data, starts, np.arange(1, len(values) + 1) * _WIDTH)
     if usual.all():
@@ -151,23 +156,27 @@ def _wide(offsets: Ints) -> Ints:
     return np.ascontiguousarray(offsets, np.int64)
 
 
+@inline
+def _copy(data: Array, start: int, size: int, out: Array, at: int) -> int:
+    """Eight bytes at a time, and none past the end is changed, since it may be another row's."""
+    whole = size & -8
+    for done in range(0, whole, 8):
+        store8(out, at + done, load8(data, start + done))
+    mask = (1 << 8 * (size & 7)) - 1
+    store8(out, at + whole, load8(data, start + whole) & mask | load8(out, at + whole) & ~mask)
+    return at + size
+
+
 @kernel_over(0)
 def _place(places: Array, data: Array, starts: Array, ends: Array, out: Array) -> None:
     for i in range(len(places)):
-        at, size = places[i], ends[i] - starts[i]
-        source, target = data[starts[i] : ends[i]], out[at : at + size]
-        for j in range(size):
-            target[j] = source[j]
-        places[i] = at + size
+        places[i] = _copy(data, starts[i], ends[i] - starts[i], out, places[i])
 
 
 @kernel_over(0)
-def _repeat(places: Array, text: Array, out: Array) -> None:
+def _repeat(places: Array, text: Array, size: int, out: Array) -> None:
     for i in range(len(places)):
-        target = out[places[i] : places[i] + len(text)]
-        for j in range(len(text)):
-            target[j] = text[j]
-        places[i] += len(text)
+        places[i] = _copy(text, 0, size, out, places[i])
 
 
 @kernel_over(0)
@@ -177,8 +186,8 @@ def _format(scaled: Array, decimals: int, out: Array, starts: Array) -> None:
         value, at, digits = abs(scaled[i]), (i + 1) * _WIDTH, 0
         while value > 0 or digits <= decimals:
             at -= 1
-            out[at] = _DIGIT + value % 10
-            value, digits = value // 10, digits + 1
+            tens = (value & _POSITIVE) // 10  # the mask spares the compiled code its care for signs
+            out[at], value, digits = _DIGIT + value - 10 * tens, tens, digits + 1
             if digits == decimals:
                 at -= 1
                 out[at] = _POINT

@@ -3,6 +3,8 @@
 import random
 import statistics
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 from benchmarks.harness import Row, Timing
 
@@ -13,26 +15,27 @@ def run(bench):
     arpa, store, corpus = bench.arpa(), bench.store(), bench.tokens("en")
     container = bench.made("en.alm", f"alm export {store} en.alm")
     binary = bench.made("en.probing", f"build_binary {arpa} en.probing")
-    _predict(bench, container, store, binary)
+    # In a process of its own, or its models would count in the peak memory of all that follows.
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        for row in pool.submit(_predict, bench, container, store, binary).result():
+            bench.add(row)
 
-    text = bench.made("queries.tok", f"head -n 300000 {corpus} > queries.tok")
     for work, command, options, verbosity in (
         ("ppl --per-sentence", "ppl", "--per-sentence", "sentence"),
         ("ppl --per-word", "ppl", "--per-word", "word"),
         ("ppl --per-line --json", "ppl", "--per-line --json", "sentence"),
         ("ppl as a filter", "ppl", "--max-ppl 30", "sentence"),
         ("check", "check", "", "word"),
-        ("counts", "counts", "", "word"),
         ("find", "find", "", "word"),
     ):
-        ours = f"alm {command} {container} {text} {options}"
-        theirs = f"query -v {verbosity} {binary} < {text}"
-        bench.compare(f"{work}, 300,000 lines", ours, f"query -v {verbosity}", theirs)
+        ours = f"alm {command} {container} {corpus} {options}"
+        theirs = f"query -v {verbosity} {binary} < {corpus}"
+        bench.compare(f"{work}, 24M tokens", ours, f"query -v {verbosity}", theirs)
 
     for work, command in (
         ("predict once from the store", f"alm predict {store} --text 'he went to the'"),
         ("generate one sentence from the store", f"alm generate {store} --seed 1"),
-        ("generate 5,000 sentences from a container", f"alm generate {container} -n 5000 --seed 1"),
+        ("generate 2,000 sentences from a container", f"alm generate {container} -n 2000 --seed 1"),
     ):
         if bench.wants(work):
             bench.shell(command)
@@ -40,10 +43,10 @@ def run(bench):
 
 
 def _predict(bench, container, store, binary):
-    """Seconds a call, in this process, after contexts from random places of the test set."""
+    """Rows of seconds a call, after contexts from random places of the test set."""
     work = "predict, top 10, {} open"
     if not any(bench.wants(work.format(form)) for form in ("container", "store")):
-        return
+        return []
     import kenlm
 
     import alm
@@ -82,8 +85,10 @@ def _predict(bench, container, store, binary):
             return each(predictor.predict, CONTEXTS // 10)
 
     theirs, name = median(lambda: each(with_kenlm, 10)), "kenlm over the vocabulary"
+    rows = []
     if bench.wants(work.format("container")):
         ours = median(lambda: each(alm.open(bench.folder / container).predict, CONTEXTS))
-        bench.add(Row(work.format("container"), ours, name, theirs, "100x"))
+        rows.append(Row(work.format("container"), ours, name, theirs, "100x"))
     if bench.wants(work.format("store")):
-        bench.add(Row(work.format("store"), median(from_store), name, theirs))
+        rows.append(Row(work.format("store"), median(from_store), name, theirs))
+    return rows
