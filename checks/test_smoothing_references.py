@@ -75,3 +75,14 @@ def test_kenlm_loads_the_export_and_gives_our_scores(tmp_path, shared, options):
     scores = [s for line in test.read_text().splitlines() for s in peer.full_scores(line)]
     known = sum(logprob for logprob, _, oov in scores if not oov)
     assert alm.open(arpa).ppl(test).logprob_known == pytest.approx(known, rel=1e-6)
+
+
+def test_the_original_alm_s_witten_bell_with_its_cut_offs(tmp_path, shared):
+    folder, arpa = shared / "original-alm", tmp_path / "lm.arpa"
+    model = alm.merge(tmp_path / "lm.db", [folder / "a.full.map", folder / "a.vocab"])
+    model.export(arpa, smoothing="wittenbell", min_count="1,1,2")
+    ours, expected = (
+        {ngram: p for ngram, (p, _) in plain.parse_arpa(path.read_text("utf-8"), True).items()}
+        for path in (arpa, folder / "a.arpa")
+    )
+    assert ours == pytest.approx(expected | {("<s>",): -99}, abs=1e-5)
