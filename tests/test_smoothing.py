@@ -227,9 +227,9 @@ def test_tuning_needs_held_out_text(store, tmp_path):
         store.smooth(tune="\n")
 
 
-def test_a_short_text_moves_the_model_little(store):
+def test_a_short_text_moves_the_model_little(cli, store):
     before = store.perplexity(prose(10))
-    store.smooth(tune="w1 w2")
+    assert cli("smooth", "lm.db", "--tune", "-", "--json", stdin="w1 w2").json["tuned"]
     assert store.perplexity(prose(10)) == pytest.approx(before, rel=0.15)
 
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from alm.api.base import sources_of
 from alm.ngrams.counts import Counts
+from alm.runtime.files import STANDARD_STREAM
 from alm.smoothing.choice import OPTIONS, choose
 from alm.smoothing.method import Smoothing
 from alm.text.corpus import Reading, Source, packed
@@ -25,6 +27,8 @@ class SmoothingOptions:
         """From those of the keyword options that are its own, which it removes."""
         given = {name: value for name in OPTIONS if (value := options.pop(name, None)) is not None}
         text = options.pop("tune", None)
+        if text in (typed := Path(STANDARD_STREAM), [typed]):
+            return cls(given, [Source(STANDARD_STREAM, reading)])
         return cls(given, None if text is None else sources_of(text, reading))
 
     def __bool__(self) -> bool:

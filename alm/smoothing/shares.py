@@ -94,8 +94,9 @@ class Shares:
         shorter = trie.suffixes[start:stop]
         below = np.where(shorter == ROOT, self._tokens, occurrences.take(shorter))
         scales = (below / occurrences[start:stop].clip(1)).astype(np.float32)
-        lifts = trie.spread(scales, start, stop) * occurrences[span].astype(np.float32)
-        return lifts / occurrences.take(trie.suffixes[span]).astype(np.float32)
+        lifts: Floats = trie.spread(scales, start, stop) * occurrences[span].astype(np.float32)
+        lifts /= occurrences.take(trie.suffixes[span]).astype(np.float32)
+        return lifts
 
     @cached_property
     def _tokens(self) -> int:

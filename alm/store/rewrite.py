@@ -48,7 +48,9 @@ def rewrite(store: CountStore, change: Counts, after: ExitStack) -> None:
     for table in tables:
         store.connection.execute(f"DELETE FROM main.{table}")
         # OR ROLLBACK spares a journal of the statement, which would hold every page in memory.
-        store.connection.execute(f"INSERT OR ROLLBACK INTO main.{table} SELECT * FROM fresh.{table}")
+        store.connection.execute(
+            f"INSERT OR ROLLBACK INTO main.{table} SELECT * FROM fresh.{table}"
+        )
 
 
 @contextmanager
