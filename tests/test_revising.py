@@ -259,10 +259,11 @@ def test_disambig_weighs_as_the_map_says(trained):
         ("a b 0,5\n", "decimal point"),
         ("a b 1e999\n", "not a probability"),
         ("\n", "holds no words"),
+        ("a b\ncafe café\n", "line 2: a map must be UTF-8"),
     ],
 )
 def test_bad_maps(cli, english, content, message):
-    Path("map").write_text(content)
+    Path("map").write_text(content, "latin-1")
     assert message in cli("disambig", english.path, "--map", "map", "--text", "a", status=1).err
 
 

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from alm.runtime.errors import DataError, UsageError
-from alm.runtime.files import PathLike, display_name
-from alm.text.lines import read_lines
+from alm.runtime.files import PathLike, display_name, read_chunks
 
 WordMap = dict[str, dict[str, float]]
 """For each word, its alternatives with log10 weights."""
@@ -18,13 +17,13 @@ _DECIMAL_COMMA = re.compile(r"-?0,\d+")
 def read_word_map(path: PathLike, *, logs: bool = False) -> WordMap:
     """A word's lines add up. With `logs` the numbers are log10 already."""
     found: WordMap = {}
-    lines = (line for block in read_lines(path) for line in block.splitlines())
-    for number, line in enumerate(lines, 1):
-        if fields := line.decode().split():
-            try:
+    for number, line in enumerate(b"".join(read_chunks(path, 1 << 20)).splitlines(), 1):
+        try:
+            if fields := line.decode("utf-8-sig").split():
                 found.setdefault(fields[0], {}).update(_alternatives(fields, logs))
-            except ValueError as error:
-                raise DataError(f"{display_name(path)}, line {number}: {error}") from None
+        except ValueError as error:
+            reason = "a map must be UTF-8 text" if isinstance(error, UnicodeError) else error
+            raise DataError(f"{display_name(path)}, line {number}: {reason}") from None
     if not found:
         raise DataError(f"{display_name(path)} holds no words")
     return found
