@@ -121,7 +121,7 @@ class SourceModel(LanguageModel):
     def score(
         self, tokens: Tokens, documents: Ints = NO_DOCUMENTS, history: Sequence[str] = ()
     ) -> TokenScores:
-        model, words = self._encoded(tokens)
+        words = (model := self.source.part(tokens)).encode(tokens)
         return TokenScores(*model.score(words), words == model.vocabulary.unk)
 
     def score_ngrams(
