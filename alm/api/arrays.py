@@ -11,7 +11,7 @@ from alm.model.backoff import BackoffModel
 from alm.model.interface import unknown_forms
 from alm.runtime.arrays import Bools, Floats, Ints, offsets_of
 from alm.runtime.errors import UsageError
-from alm.runtime.threads import blocks
+from alm.runtime.threads import ahead, blocks
 from alm.tasks.perplexity import Scores, Totals
 from alm.text.corpus import Source
 from alm.text.encoders import TextEncoder
@@ -91,9 +91,10 @@ class Arrays(RecordReading):
         none = np.zeros(0, np.int32)
         nothing = Tokens(list(MARKERS), none, none)
         yield Scores(nothing, np.zeros(0), none.astype(np.int8), none > 0), np.zeros(1, np.int64)
-        joined = list(_joined(texts)) if isinstance(texts, Sequence) else _joined(texts)
+        batches = self._records(_joined(texts), options, TextEncoder.encode)
         with self.language_model() as model:
-            for records, tokens in self._records(joined, options, TextEncoder.encode):
+            # Any other iterable may be bound to this thread, as a cursor is.
+            for records, tokens in ahead(batches) if isinstance(texts, Sequence) else batches:
                 edges = tokens.lines[records.lines]
                 yield Scores(tokens, *model.score(tokens, edges[:-1])), edges
 
