@@ -9,15 +9,15 @@ grown to be worth it. So that both ways give one result, a kernel
 - keeps integers within signed 64 bits, and leaves wrap-around to `alm.runtime.machine`;
 - calls only `math`, builtins and functions marked `@inline`.
 
-Compiled kernels release the GIL and check no bounds. numba's cache notices a change to the
-kernel's own file alone, so delete `__pycache__` after editing an `@inline` used in other files.
+Compiled kernels release the GIL and check no bounds.
 """
 
 import os
 import sys
 import threading
+import zlib
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache, update_wrapper
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar
@@ -67,7 +67,7 @@ class Kernel(Generic[P, R]):
                 return self._function(*map(_view, args), **kwargs)
         if self._compiled is None:
             with _lock:
-                self._compiled = self._compiled or _compile(self._function, cache=True)
+                self._compiled = self._compiled or _compile(self._function, inlined=False)
         return self._compiled(*args, **kwargs)
 
 
@@ -83,7 +83,7 @@ def kernel_over(argument: int) -> Callable[[Callable[P, R]], Kernel[P, R]]:
 
 def inline(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a function that kernels call."""
-    _compilers[function] = cache(lambda: _compile(function, forceinline=True))
+    _compilers[function] = cache(lambda: _compile(function, inlined=True))
     return function
 
 
@@ -103,7 +103,7 @@ def _view(argument: Any) -> Any:
     return argument.item() if isinstance(argument, np.generic) else argument
 
 
-def _compile(function: Any, **options: bool) -> Any:
+def _compile(function: Any, *, inlined: bool) -> Any:
     import numba
 
     scope = dict(function.__globals__)
@@ -112,5 +112,24 @@ def _compile(function: Any, **options: bool) -> Any:
         if isinstance(callee, FunctionType) and callee in _compilers:
             scope[name] = _compilers[callee]()
     twin = FunctionType(function.__code__, scope, function.__name__, function.__defaults__)
+    # numba files its cache by this name, and by itself notices no change in another source file.
+    twin.__qualname__ += f"_{zlib.crc32(_fingerprint(function).encode()):08x}"
     # A kernel allocates nothing, so it can do without reference counts on its arrays.
-    return numba.njit(twin, nogil=True, error_model="numpy", _nrt=False, **options)
+    compiled = numba.njit(twin, nogil=True, error_model="numpy", _nrt=False, forceinline=inlined)
+    if not inlined:
+        with suppress(RuntimeError):  # no folder is writable, so each run compiles anew
+            compiled.enable_caching()
+    return compiled
+
+
+def _fingerprint(function: Any) -> str:
+    """A function's code, with that of all that it calls and the numbers that it names."""
+    code = function.__code__
+    numbers = [value for value in code.co_consts if isinstance(value, int | float)]
+    parts = [code.co_code.hex(), repr(numbers), repr(code.co_names)]
+    for value in map(function.__globals__.get, code.co_names):
+        if isinstance(value, FunctionType) and value in _compilers:
+            parts.append(_fingerprint(value))
+        elif isinstance(value, int | float):
+            parts.append(repr(value))
+    return " ".join(parts)

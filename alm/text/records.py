@@ -14,7 +14,11 @@ def record_text(line: bytes, field: str, name: str, number: int) -> bytes:
         raise DataError(f"{name}, line {number}: not a JSON record: {reason}") from None
     for key in [field] if isinstance(value, dict) and field in value else field.split("."):
         if not isinstance(value, dict) or key not in value:
-            keys = f"; it has {', '.join(map(repr, value))}" if value and isinstance(value, dict) else ""
+            keys = (
+                f"; it has {', '.join(map(repr, value))}"
+                if value and isinstance(value, dict)
+                else ""
+            )
             raise DataError(f"{name}, line {number}: the record has no field {field!r}{keys}")
         value = value[key]
     if not isinstance(value, str | None):
