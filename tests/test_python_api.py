@@ -193,3 +193,9 @@ def test_steps_add_up_to_the_score_of_a_sentence(model):
     steps = [model.BaseFullScore(state, word, state) for word in words]
     assert steps == list(model.full_scores(" ".join(words), eos=False))
     assert {step.ngram_length for step in steps} == {1, 2, 3}
+
+
+def test_a_text_of_many_blocks_scores_as_one_block_does(model, monkeypatch):
+    expected = model.ppl(EXAMPLES / "en.txt").as_dict()
+    monkeypatch.setattr("alm.text.lines.BLOCK_BYTES", 200)
+    assert model.ppl(EXAMPLES / "en.txt").as_dict() == pytest.approx(expected)
