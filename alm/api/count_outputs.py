@@ -22,7 +22,7 @@ _WRITERS = {
 
 
 def _write(format: str, source: ModelSource, stream: BinaryIO) -> None:
-    counts = source.word_counts() if format in ("vocab", "words") else source.counts()
+    counts = source.counts_up_to(1) if format in ("vocab", "words") else source.counts()
     if counts:
         module, function = _WRITERS[format]
         getattr(import_module(f"alm.formats.{module}"), function)(counts, stream)

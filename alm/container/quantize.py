@@ -65,5 +65,5 @@ def _rescale(trie: Trie, logprobs: Floats, backoffs: Floats, start: int, stop: i
     sums = 1 - left + probabilities_of(backoffs[start:stop]) * np.maximum(lower, 0)
     shifts = np.log10(np.where(sums > 1e-9, sums, 1)).astype(np.float32)
     backoffs[start:stop] -= shifts
-    followers = logprobs[trie.first[start] : trie.first[stop]]
+    followers = logprobs[trie.followers(start, stop)]
     np.minimum(followers - trie.spread(shifts, start, stop), 0, out=followers)

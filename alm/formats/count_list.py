@@ -11,7 +11,7 @@ from alm.ngrams.agreement import Extensions
 from alm.ngrams.casings import OPENING, TITLE, Casings
 from alm.ngrams.coding import SHAPE_BITS, CodedText, casing_at
 from alm.ngrams.counts import MAX_COUNT, Counts, narrowed
-from alm.runtime.arrays import Array, Bools, Ints, run_starts
+from alm.runtime.arrays import Array, Bools, Ints, singles
 from alm.runtime.errors import DataError
 from alm.runtime.kernels import kernel_over
 from alm.runtime.threads import blocks, parallel_map
@@ -121,10 +121,9 @@ class _Level:
     def taken_once(self, placement: Placement) -> tuple[Ints, Ints]:
         """The rows and their nodes, without the repeats of a format that has them."""
         rows, nodes, identities = placement.rows, placement.nodes, self.listed.identities
-        alone = run_starts(nodes)
+        alone = singles(nodes)
         if identities is None or alone.all():
             return rows, nodes
-        alone[:-1] &= alone[1:]
         shared = np.flatnonzero(~alone)
         words = identities[self.forms()[rows[shared]]]
         order = np.lexsort(words.T)

@@ -10,7 +10,7 @@ from alm.formats.ngram_text import SLACK, WordTable, put_word
 from alm.ngrams.assembly import unite
 from alm.ngrams.counts import Counts
 from alm.ngrams.trie import Trie
-from alm.ngrams.vocabulary import word_id
+from alm.ngrams.vocabulary import word_ids
 from alm.runtime.arrays import Array, Bytes, Ints, offsets_of
 from alm.runtime.kernels import kernel_over
 from alm.runtime.machine import store8
@@ -74,10 +74,6 @@ class ById:
         words = np.argsort(ids).astype(np.int32)
         trie, (moved,) = unite(len(ids), [counts.trie], [_inverse(words)])
         return cls(trie, ids[words], words, _inverse(moved))
-
-
-def word_ids(words: Sequence[str]) -> Ints:
-    return np.fromiter(map(word_id, words), np.int64, len(words))
 
 
 class Walk:

@@ -10,10 +10,10 @@ import numpy as np
 from alm.formats.count_list import CountList, Rows
 from alm.formats.fields import Fields
 from alm.formats.scanning import Forms, LineIndex, Scanner, scanning
-from alm.formats.tables import word_ids
 from alm.ngrams.counts import Counts
-from alm.ngrams.vocabulary import RESERVED_IDS
-from alm.runtime.arrays import Bools, Floats, Ints, run_starts
+from alm.ngrams.ratings import rated_words, ratings
+from alm.ngrams.vocabulary import word_ids
+from alm.runtime.arrays import Bools, Ints, run_starts
 from alm.runtime.files import PathLike
 
 _COLUMNS = "an id, a word, and then 'count | documents'"
@@ -74,10 +74,7 @@ def _parse(
 
 def proper_words(counts: Counts) -> Bools:
     """The words that occur, but for markers and built-in classes."""
-    proper = counts.word_counts > 0
-    reserved = counts.vocabulary.find(list(RESERVED_IDS))
-    proper[reserved[reserved >= 0]] = False
-    return proper
+    return rated_words(counts.vocabulary) & (counts.word_counts > 0)
 
 
 def totals_header(counts: Counts) -> str:
@@ -93,7 +90,7 @@ def write_vocab(counts: Counts, stream: BinaryIO) -> None:
     _, ranks = np.unique(seen, return_inverse=True)
     _, others = np.unique(documents, return_inverse=True)
     _, some, pairs = np.unique(ranks << 32 | others, return_index=True, return_inverse=True)
-    tf, wltf = _ratings(seen, documents)
+    tf, wltf = ratings(seen, documents)
     idf = np.log(counts.counts[0] / documents)
     columns = (column[some].tolist() for column in (seen, documents, tf, idf, wltf))
     tails = list(map("{} | {} | {:.6f} | {:.6f} | {:.6f}".format, *columns))
@@ -116,9 +113,3 @@ def _words_by_id(counts: Counts) -> tuple[Ints, Ints]:
     ids = word_ids(counts.vocabulary.take(words))
     order = np.argsort(ids)
     return words[order], ids[order]
-
-
-def _ratings(seen: Ints, documents: Ints) -> tuple[Floats, Floats]:
-    """tf, a word's share of the running words; and wltf = 1 + ln(tf * documents)."""
-    tf = seen / seen.sum(dtype=np.float64)
-    return tf, 1 + np.log(tf * documents)

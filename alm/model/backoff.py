@@ -10,7 +10,7 @@ from alm.model.source import ModelSource
 from alm.ngrams.counts import Counts
 from alm.ngrams.statistics import Statistics
 from alm.ngrams.trie import Trie
-from alm.ngrams.vocabulary import Vocabulary, fold
+from alm.ngrams.vocabulary import Vocabulary
 from alm.runtime.arrays import Array, Bools, Floats, Ints
 from alm.runtime.kernels import inline, kernel_over
 from alm.runtime.limits import LEAST_MEMORY, memory_budget
@@ -75,9 +75,7 @@ class BackoffModel(ModelSource):
 
     def numbers(self, forms: Sequence[str]) -> Ints:
         """Each form's word number, that of `<unk>` for a word that the model lacks."""
-        found = self.vocabulary.find(fold(forms, self.settings.keep_case))
-        found[found < 0] = self.vocabulary.unk
-        return found
+        return self.vocabulary.encode(forms, self.settings.keep_case)
 
     def encode(self, tokens: Tokens) -> Ints:
         """Each token's word number. From block to block of a text, only new forms are looked up."""

@@ -61,7 +61,7 @@ class _Balance:
 
     def settle(self, start: int, stop: int) -> None:
         trie, logprobs = self.model.trie, self.model.logprobs
-        span = slice(trie.first[start], trie.first[stop])
+        span = trie.followers(start, stop)
         derived = np.zeros(0, bool) if self.derived is None else self.derived[span]
         filling = derived.any()
         if filling:
@@ -92,7 +92,7 @@ class _Balance:
     def _scale(self, crowded: Bools, left: Floats, claimed: Floats, start: int, stop: int) -> None:
         """Fit unpinned followers, and the mass `claimed` by backing off, into what pins leave."""
         trie = self.model.trie
-        span = slice(trie.first[start], trie.first[stop])
+        span = trie.followers(start, stop)
         logprobs = self.model.logprobs[span]
         free = np.ones(len(logprobs), bool) if self.pinned is None else ~self.pinned[span]
         listed = sum_by_context(trie, probabilities_of(logprobs) * free, start, stop)

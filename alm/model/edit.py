@@ -10,6 +10,7 @@ from alm.model.backoff import BackoffModel
 from alm.model.balance import rebalance
 from alm.model.insertion import Rows, inserted
 from alm.model.selection import copied, inverse, mark_extensions, marks, selected, without
+from alm.ngrams.naming import and_others
 from alm.ngrams.trie import ROOT
 from alm.ngrams.vocabulary import Vocabulary, fold
 from alm.runtime import memory
@@ -142,7 +143,7 @@ class Editor:
         """Each entry's node; or -1, with a notice."""
         nodes = self._nodes(entries.ngrams)
         if len(missing := np.flatnonzero(nodes < 0)):
-            others = f" (and {len(missing) - 1:,} more like it)" if len(missing) > 1 else ""
+            others = and_others(len(missing))
             notice(f"{entries.about(int(missing[0]))} is not in the model, and is skipped{others}")
         self.tally["skipped"] += len(missing)
         return nodes

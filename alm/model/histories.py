@@ -20,7 +20,7 @@ def history_logprobs(trie: Trie, logprobs: Floats, vocabulary: Vocabulary) -> Fl
         histories[vocabulary.bos + 1] = histories[vocabulary.eos + 1]
 
     def chain(start: int, stop: int) -> None:
-        followers = slice(trie.first[start], trie.first[stop])
+        followers = trie.followers(start, stop)
         histories[followers] += trie.spread(histories[start:stop], start, stop)
 
     for n in range(2, trie.order):

@@ -76,7 +76,7 @@ def _normalised_product(trie: Trie, views: Iterable[View], weights: Floats) -> V
     totals = memory.zeros(trie.contexts, np.float64)
 
     def normalise(start: int, stop: int) -> None:
-        span = slice(trie.first[start], trie.first[stop])
+        span = trie.followers(start, stop)
         total = sum_by_context(trie, probabilities_of(logprobs[span]), start, stop)
         carried = backoffs[start:stop] + totals.take(trie.suffixes[start:stop])
         if start != ROOT:

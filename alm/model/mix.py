@@ -41,7 +41,7 @@ def _add(union: Union, index: int, shares: Floats, logprobs: Floats, backoffs: F
     trie, view = union.trie, union.view(index)
 
     def add(start: int, stop: int) -> None:
-        span = slice(trie.first[start], trie.first[stop])
+        span = trie.followers(start, stop)
         part = trie.spread(shares[start:stop].astype(np.float64), start, stop)
         part += view.logprobs[span]
         logprobs[span] = _log_sum(logprobs[span], part) if index else part

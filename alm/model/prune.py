@@ -40,7 +40,7 @@ def entropy_costs(model: BackoffModel, from_order: int = 2) -> Floats:
     costs = memory.full(len(trie), np.inf, np.float32)
 
     def judge(start: int, stop: int) -> None:
-        span = slice(trie.first[start], trie.first[stop])
+        span = trie.followers(start, stop)
         spread = partial(trie.spread, start=start, stop=stop)
         left, lower = (np.maximum(mass, 0) for mass in leftovers(trie, logprobs, start, stop))
         # A log of zero becomes -99, so that a term with the factor 0 is 0.
@@ -123,7 +123,7 @@ def _drop_beaten(model: BackoffModel, own: Bools, from_order: int) -> int:
     trie, logprobs = model.trie, model.logprobs
 
     def judge(start: int, stop: int) -> int:
-        span = slice(trie.first[start], trie.first[stop])
+        span = trie.followers(start, stop)
         backed_off = trie.spread(model.backoffs[start:stop], start, stop)
         backed_off += logprobs.take(trie.suffixes[span])
         beaten = own[span] & (backed_off > logprobs[span])

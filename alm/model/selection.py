@@ -28,7 +28,7 @@ def mark_prefixes(trie: Trie, marked: Bools) -> None:
     """Also mark every prefix of a marked n-gram."""
 
     def mark(start: int, stop: int) -> None:
-        followers = marked[trie.first[start] : trie.first[stop]]
+        followers = marked[trie.followers(start, stop)]
         marked[start:stop] |= sum_by_context(trie, followers.astype(np.float64), start, stop) > 0
 
     for n in range(trie.order, 0, -1):
@@ -46,7 +46,7 @@ def mark_extensions(trie: Trie, marked: Bools, *, leftwards: bool) -> None:
     """Also mark every n-gram that starts with a marked one or, `leftwards`, holds it anywhere."""
 
     def mark(start: int, stop: int) -> None:
-        span = slice(trie.first[start], trie.first[stop])
+        span = trie.followers(start, stop)
         marked[span] |= trie.spread(marked[start:stop], start, stop)
         if leftwards:
             marked[span] |= marked.take(trie.suffixes[span])

@@ -47,11 +47,6 @@ class ModelSource(ABC):
         counts = self.counts()
         return counts and counts.truncated(order)
 
-    def word_counts(self) -> Counts | None:
-        """The counts of order 1, which a source may have a quicker way to."""
-        counts = self.counts()
-        return counts and counts.truncated(1)
-
     def check(self) -> None:
         """For `verify`: raise DataError if the file behind the model is damaged."""
         return

@@ -10,7 +10,7 @@ import numpy as np
 from alm.model.backoff import BREAK, BackoffModel
 from alm.ngrams.assembly import unite
 from alm.ngrams.trie import ROOT, Trie
-from alm.ngrams.vocabulary import Vocabulary, fold
+from alm.ngrams.vocabulary import Vocabulary
 from alm.runtime import memory
 from alm.runtime.arrays import Floats, Ints
 from alm.runtime.threads import blocks, for_blocks
@@ -71,7 +71,7 @@ class Union:
             logprobs[self.vocabulary.unk + 1] = unknown
 
         def back_off(start: int, stop: int) -> None:
-            span = slice(trie.first[start], trie.first[stop])
+            span = trie.followers(start, stop)
             backed_off = trie.spread(backoffs[start:stop], start, stop)
             backed_off += logprobs.take(suffixes[span])
             np.copyto(logprobs[span], backed_off, where=np.isnan(logprobs[span]))
@@ -84,9 +84,7 @@ class Union:
     def encode(self, tokens: Tokens) -> Ints:
         """Word numbers, with that of `<unk>` for a word that no model has."""
         used = tokens.compacted()
-        numbers = self.vocabulary.find(fold(used.forms, self.settings.keep_case))
-        numbers[numbers < 0] = self.vocabulary.unk
-        return numbers[used.ids]
+        return self.vocabulary.encode(used.forms, self.settings.keep_case)[used.ids]
 
     def scores(self, words: Ints) -> Floats:
         """A row for each model: its log probability of each word but `<s>`; -inf if it lacks it."""

@@ -8,8 +8,9 @@ from alm.model.limits import Limits
 from alm.ngrams.assembly import unite
 from alm.ngrams.casings import Casings
 from alm.ngrams.counts import Counts, narrowed
+from alm.ngrams.ratings import rated_words, ratings
 from alm.ngrams.trie import Trie
-from alm.ngrams.vocabulary import RESERVED_IDS, Vocabulary, fold, permanent_words
+from alm.ngrams.vocabulary import Vocabulary, fold, permanent_words
 from alm.runtime import memory
 from alm.runtime.arrays import Bools, Ints
 from alm.runtime.errors import DataError
@@ -53,7 +54,7 @@ def holding(trie: Trie, words: Bools) -> Bools:
     found: Bools = memory.zeros(len(trie), bool)
 
     def mark(start: int, stop: int) -> None:
-        span = slice(trie.first[start], trie.first[stop])
+        span = trie.followers(start, stop)
         found[span] = trie.spread(found[start:stop], start, stop) | words[trie.words[span]]
 
     for n in range(1, trie.order + 1):
@@ -67,13 +68,8 @@ def _passing(counts: Counts, settings: TextSettings, limits: Limits) -> list[boo
     keep = seen >= max(limits.least_count(1), limits.min_word_count or 1)
     keep &= documents >= (limits.min_documents or 0)
     if limits.min_wltf is not None:
-        # As in the store's `vocabulary` view: markers and classes have no rating.
-        rated = np.ones(len(vocabulary), bool)
-        reserved = vocabulary.find(list(RESERVED_IDS))
-        rated[reserved[reserved >= 0]] = False
-        with np.errstate(divide="ignore"):
-            wltf = 1 + np.log(seen / max(seen[rated].sum(dtype=float), 1) * documents)
-        keep &= ~rated | (wltf >= limits.min_wltf)
+        rated = rated_words(vocabulary)
+        keep[rated] &= ratings(seen[rated], documents[rated])[1] >= limits.min_wltf
     if limits.top_words is not None:
         keep[vocabulary.find(MARKERS)] = False
         passing = np.flatnonzero(keep)

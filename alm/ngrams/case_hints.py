@@ -141,7 +141,7 @@ def _level_hints(
     sums = np.zeros((len(masks) * (n < trie.order), n, 3), np.int8)
 
     def weigh(start: int, stop: int) -> tuple[Ints, Ints, Ints]:
-        nodes = slice(int(trie.first[start]), int(trie.first[stop]))
+        nodes = trie.followers(start, stop)
         rows = slice(nodes.start - base, nodes.stop - base)
         prefixes = trie.spread(np.arange(start, stop, dtype=np.int32), start, stop)
         priors = np.zeros((len(prefixes), n, 3), np.int16)

@@ -12,7 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from alm.runtime import memory
-from alm.runtime.arrays import Bools, Ints, run_starts
+from alm.runtime.arrays import Bools, Ints, run_starts, singles
 from alm.runtime.threads import BLOCK, parallel_map
 
 LOWER, TITLE, UPPER, OPENING = range(4)
@@ -141,8 +141,7 @@ def _summed(parts: Sequence[Casings]) -> Casings:
     order = np.argsort(nodes, kind="stable")
     nodes = nodes[order]
     # Few n-grams come more than once, and only those need sorting by code.
-    alone = run_starts(nodes)
-    alone[:-1] &= alone[1:]
+    alone = singles(nodes)
     shared = order[~alone]
     order[~alone] = shared[np.lexsort((codes[shared], nodes[~alone]))]
     codes = codes[order]

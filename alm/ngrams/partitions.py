@@ -8,7 +8,7 @@ import numpy as np
 from alm.ngrams.casings import Casings
 from alm.ngrams.counts import Counts, check_total
 from alm.ngrams.trie import ROOT, Trie
-from alm.ngrams.vocabulary import Vocabulary, word_id
+from alm.ngrams.vocabulary import Vocabulary, word_ids
 from alm.runtime import memory
 from alm.runtime.arrays import Array, Ints, offsets_of, ranges
 from alm.runtime.kernels import kernel_over
@@ -108,7 +108,7 @@ def _copy_ranges(values: Array, starts: Array, stops: Array, places: Array, whol
 
 
 def _owners(vocabulary: Vocabulary, parts: int) -> Ints:
-    return np.fromiter(map(word_id, vocabulary.words), np.int64, len(vocabulary)) % parts
+    return word_ids(vocabulary.words) % parts
 
 
 def _spans(trie: Trie, words: Ints) -> list[Ints]:

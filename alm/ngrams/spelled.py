@@ -6,7 +6,7 @@ import numpy as np
 
 from alm.ngrams.casings import LOWER, OPENING, TITLE, UPPER, Casings, Shape, spell
 from alm.ngrams.counts import Counts
-from alm.runtime.arrays import Ints, run_starts
+from alm.runtime.arrays import Ints, run_starts, singles
 
 _MIXED = 4
 """From here on, a shape's number is that of a spelling such as `iPhone`."""
@@ -51,8 +51,7 @@ class Spelled:
             (score == np.maximum.reduceat(score, starts)[group]) & (score > lower)
         )
         self._variants[nodes[best]] = variants[best]
-        alone = run_starts(nodes[best])
-        alone[:-1] &= alone[1:]
+        alone = singles(nodes[best])
         for n in range(1, trie.order + 1):
             tied = best[~alone]
             tied = tied[(nodes[tied] >= trie.starts[n]) & (nodes[tied] < trie.starts[n + 1])]

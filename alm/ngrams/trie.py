@@ -69,6 +69,10 @@ class Trie:
     def level(self, n: int) -> slice:
         return slice(self.starts[n], self.starts[n + 1])
 
+    def followers(self, start: int, stop: int) -> slice:
+        """The nodes that extend the contexts `start:stop`."""
+        return slice(int(self.first[start]), int(self.first[stop]))
+
     def context_blocks(self, n: int) -> list[tuple[int, int]]:
         """The contexts of the n-grams of order n, in ranges with about as many followers each."""
         return balanced_blocks(self.first, self.starts[n - 1], self.starts[n])
@@ -123,7 +127,7 @@ class Trie:
         """The node and all that start with it, as one range for each order from its own up."""
         spans = [slice(node, node + 1)]
         for _ in range(self.order + 1 - int(np.searchsorted(self.starts, node, "right"))):
-            spans.append(slice(int(self.first[spans[-1].start]), int(self.first[spans[-1].stop])))
+            spans.append(self.followers(spans[-1].start, spans[-1].stop))
         return spans
 
     @cached_property
@@ -132,7 +136,7 @@ class Trie:
         suffixes = memory.zeros(len(self), np.int32)
 
         def link(start: int, stop: int) -> None:
-            followers = slice(self.first[start], self.first[stop])
+            followers = self.followers(start, stop)
             shorter = self.spread(suffixes[start:stop], start, stop)
             suffixes[followers] = self.child(shorter, self.words[followers])
 

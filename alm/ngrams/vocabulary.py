@@ -48,6 +48,10 @@ def word_id(word: str) -> int:
     return RESERVED_IDS.get(word) or xxh3_64_intdigest(word.encode()) & (1 << 63) - 1
 
 
+def word_ids(words: Sequence[str]) -> Ints:
+    return np.fromiter(map(word_id, words), np.int64, len(words))
+
+
 def fold(forms: Sequence[str], keep_case: bool) -> list[str]:
     """The words under which forms are stored."""
     return list(forms if keep_case else map(str.lower, forms))
@@ -90,6 +94,12 @@ class Vocabulary:
         else:
             found = map(self._numbers.get, words, repeat(-1))
         return np.fromiter(found, np.int32, len(words))
+
+    def encode(self, forms: Sequence[str], keep_case: bool) -> Ints:
+        """The number of each form's word, that of `<unk>` for a word that is not here."""
+        numbers = self.find(fold(forms, keep_case))
+        numbers[numbers < 0] = self.unk
+        return numbers
 
     def number(self, word: str) -> int:
         place = bisect_left(self.words, word)

@@ -32,6 +32,13 @@ def run_starts(values: Array) -> Bools:
     return starts
 
 
+def singles(values: Array) -> Bools:
+    """Which elements differ from both of their neighbours."""
+    alone = run_starts(values)
+    alone[:-1] &= alone[1:]
+    return alone
+
+
 def positions_in(ordered: Ints, wanted: Ints) -> Ints:
     """The index of each wanted value in a sorted array, or -1."""
     if not len(ordered):

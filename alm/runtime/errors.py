@@ -19,3 +19,8 @@ class SkippedError(DataError):
     def __init__(self, *reasons: str) -> None:
         super().__init__("; ".join(reasons))
         self.reasons = reasons
+
+
+def describe(error: BaseException) -> str:
+    """Another program's exception, on one line."""
+    return " ".join(f"{type(error).__name__}: {error}".split())

@@ -8,7 +8,7 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeAlias
 
-from alm.runtime.errors import AlmError, DataError, UsageError
+from alm.runtime.errors import AlmError, DataError, UsageError, describe
 
 try:
     import distributed
@@ -93,7 +93,7 @@ class Cluster:
         try:
             [future] = self._client.scatter([data], [worker], hash=False, timeout=1)
         except Exception as error:  # which one depends on the moment at which the worker left
-            raise LostError(_describe(error)) from error
+            raise LostError(describe(error)) from error
         return future
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future:
@@ -131,7 +131,7 @@ class Cluster:
                 raise DataError(f"the connection to {self._name} was lost") from error
             if isinstance(error, CancelledError):
                 raise LostError("a worker left") from error
-            raise DataError(f"the cluster of {self._name} failed: {_describe(error)}") from error
+            raise DataError(f"the cluster of {self._name} failed: {describe(error)}") from error
 
 
 @contextmanager
@@ -164,7 +164,3 @@ def _connect(address: str) -> Any:
         raise DataError(
             f"no Dask scheduler answers at {address}; check the address that `dask scheduler` shows"
         ) from error
-
-
-def _describe(error: BaseException) -> str:
-    return " ".join(f"{type(error).__name__}: {error}".split())

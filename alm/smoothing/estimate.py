@@ -77,7 +77,7 @@ def _recurse(
 
     def interpolate(terms: Callable[[int, int], Terms], start: int, stop: int) -> None:
         counts, discounts, scales, weights = terms(start, stop)
-        span = slice(trie.first[start], trie.first[stop])
+        span = trie.followers(start, stop)
         backoffs[start:stop] = weights
         _interpolate(
             probabilities[span],
@@ -100,7 +100,7 @@ def _from_sums(shares: Shares, start: int, stop: int) -> Terms:
     discounts = shares.discounts.take(range(4), mode="clip")
     scales, weights = np.empty((2, stop - start), np.float32)
     _weigh(scales, weights, shares.evidence.followers(start, stop).reshape(-1), discounts)
-    return shares.evidence.counts[shares.followers(start, stop)], discounts, scales, weights
+    return shares.evidence.counts[shares.trie.followers(start, stop)], discounts, scales, weights
 
 
 def _in_full(shares: Shares, listed: Bools | None, start: int, stop: int) -> Terms:

@@ -76,7 +76,7 @@ class _Level:
 
         def sum_by_cell(start: int, stop: int) -> tuple[Array, Array, Array]:
             (kept, given), cells = shares.split(start, stop), shares.cells(start, stop)
-            span = shares.followers(start, stop)
+            span = shares.trie.followers(start, stop)
             own = slice(*np.searchsorted(seen, [span.start, span.stop]))
             places = seen[own] - span.start
             seen_cells[own], seen_kept[own] = cells[places], kept[places]

@@ -39,7 +39,7 @@ def sum_by_context(trie: Trie, values: Array, start: int, stop: int) -> Floats:
 
 def leftovers(trie: Trie, logprobs: Floats, start: int, stop: int) -> tuple[Floats, Floats]:
     """N and M of the contexts `start:stop`. The root has nothing to back off to: its M is 0."""
-    span = slice(trie.first[start], trie.first[stop])
+    span = trie.followers(start, stop)
     left = 1 - sum_by_context(trie, probabilities_of(logprobs[span]), start, stop)
     return left, _lower_leftovers(trie, logprobs, start, stop)
 
@@ -61,7 +61,7 @@ def renormalise(
 
 
 def _lower_leftovers(trie: Trie, logprobs: Floats, start: int, stop: int) -> Floats:
-    suffixes = trie.suffixes[trie.first[start] : trie.first[stop]]
+    suffixes = trie.suffixes[trie.followers(start, stop)]
     left = 1 - sum_by_context(trie, probabilities_of(logprobs.take(suffixes)), start, stop)
     if start == ROOT:
         left[:1] = 0
@@ -89,7 +89,7 @@ def _weigh(
     scaled = np.where(closed, (left != 0) & (left < 1), left < 0)
     if scaled.any():
         shifts = np.log10(np.where(scaled, 1 - left, 1))
-        logprobs[trie.first[start] : trie.first[stop]] -= trie.spread(shifts, start, stop)
+        logprobs[trie.followers(start, stop)] -= trie.spread(shifts, start, stop)
     # Followers that are all impossible, yet are all that h' allows, can only repeat h'.
     for context in (np.flatnonzero(closed & (left >= 1)) + start).tolist():
         span = slice(trie.first[context], trie.first[context + 1])

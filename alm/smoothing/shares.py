@@ -23,18 +23,15 @@ class Shares:
             weights = corrections.for_order(smoothing.tuned, n, self.trie.order)
             self.factors = corrections.factors(weights, corrections.features())
 
-    def followers(self, start: int, stop: int) -> slice:
-        return slice(self.trie.first[start], self.trie.first[stop])
-
     def cells(self, start: int, stop: int) -> Ints:
-        evidence, span = self.evidence, self.followers(start, stop)
+        evidence, span = self.evidence, self.trie.followers(start, stop)
         of_words = self._word_bursts.take(self.trie.words[span])
         columns = evidence.counts[span], evidence.occurrences[span], self._bursts(span), of_words
         return corrections.cells_of(*columns, self._lifts(start, stop))
 
     def untuned(self, start: int, stop: int) -> tuple[Floats, Floats]:
         """Each follower's c - D, and each context's Z."""
-        counts = self.evidence.counts[self.followers(start, stop)]
+        counts = self.evidence.counts[self.trie.followers(start, stop)]
         kept: Floats = counts - self.discounts.take(counts, mode="clip")
         if start == ROOT:
             kept[self.evidence.barred] = 0
@@ -44,7 +41,7 @@ class Shares:
 
     def split(self, start: int, stop: int) -> tuple[Floats, Floats]:
         """What each follower keeps and what it gives, untuned. Over a context they sum to Z."""
-        counts = self.evidence.counts[self.followers(start, stop)]
+        counts = self.evidence.counts[self.trie.followers(start, stop)]
         kept, denominators = self.untuned(start, stop)
         beyond = denominators - sum_by_context(self.trie, counts, start, stop)
         each = beyond / np.maximum(self._distinct(counts, start, stop), 1)
@@ -64,7 +61,7 @@ class Shares:
             given *= self.factors[1].take(cells)
             denominators = sum_by_context(trie, kept + given, start, stop) + self.factors[2]
         if listed is not None:
-            kept *= listed[self.followers(start, stop)]
+            kept *= listed[self.trie.followers(start, stop)]
         sums, distinct = sum_by_context(trie, kept, start, stop), self._distinct(kept, start, stop)
         denominators = np.where(sums > 0, denominators, 1)
         left = np.maximum(1 - sums / denominators, 0)
@@ -88,7 +85,11 @@ class Shares:
 
     def _lifts(self, start: int, stop: int) -> Floats:
         """How many times more frequent each follower is here than after the shorter context."""
-        trie, occurrences, span = self.trie, self.evidence.occurrences, self.followers(start, stop)
+        trie, occurrences, span = (
+            self.trie,
+            self.evidence.occurrences,
+            self.trie.followers(start, stop),
+        )
         if start == ROOT:
             return np.ones(span.stop - span.start, np.float32)
         shorter = trie.suffixes[start:stop]

@@ -53,12 +53,6 @@ class CountStore(StoreSource):
         trie, stored = load(self.connection, self.kind, order, numbers, COUNT_COLUMNS)
         return self._as_counts(vocabulary, trie, stored)
 
-    def word_counts(self) -> Counts:
-        vocabulary, numbers = read_words(self.connection)
-        return self._as_counts(
-            vocabulary, *load(self.connection, self.kind, 1, numbers, COUNT_COLUMNS)
-        )
-
     def counts_in(self, tokens: Tokens) -> Counts:
         """The counts and casings of just those n-grams that the tokens hold."""
         part = self.touched(tokens, COUNT_COLUMNS)

@@ -13,7 +13,7 @@ from alm.ngrams.naming import located
 from alm.ngrams.spelled import capitals_anywhere
 from alm.ngrams.statistics import Statistics, count_counts
 from alm.ngrams.trie import MAX_ORDER
-from alm.ngrams.vocabulary import fold, word_id
+from alm.ngrams.vocabulary import WORD_BITS, fold, word_id
 from alm.runtime.threads import blocks
 from alm.smoothing.choice import from_json
 from alm.store import casing_rows, header, schema
@@ -68,7 +68,7 @@ def _schema_problems(
 def _word_problems(connection: sqlite3.Connection, settings: TextSettings) -> Iterator[str]:
     ids = dict(connection.execute("SELECT CAST(word AS TEXT), id FROM words"))
     [(odd,)] = connection.execute(
-        "SELECT count(*) FROM words WHERE number >> 26 OR typeof(word) != 'text'"
+        f"SELECT count(*) FROM words WHERE number >> {WORD_BITS} OR typeof(word) != 'text'"
     )
     if odd:
         yield f"{odd} row(s) of `words` have an impossible number or word"

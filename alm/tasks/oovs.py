@@ -11,6 +11,7 @@ from alm.runtime.report import notice
 from alm.tasks.perplexity import Scores
 from alm.text.classes import CLASSES
 from alm.text.settings import TextSettings
+from alm.text.tokens import EOS_FORM, UNK
 
 _SAMPLE = 200_000
 _FEWEST_WORDS = 20
@@ -32,7 +33,7 @@ class Oovs:
         if self._every or self._tokens < _SAMPLE:
             ids = scores.tokens.ids
             self._tokens += len(ids)
-            self._words += int(np.count_nonzero(ids > 1))
+            self._words += int(np.count_nonzero(ids > EOS_FORM))
             tallies = np.bincount(ids[scores.unknown])
             found = np.flatnonzero(tallies)
             forms = [scores.tokens.forms[form] for form in found.tolist()]
@@ -44,7 +45,7 @@ class Oovs:
         return dict(sorted(self.counts.items(), key=lambda pair: (-pair[1], pair[0])))
 
     def tell_of_mismatch(self) -> None:
-        unknown = self.counts.total() - self.counts["<unk>"]
+        unknown = self.counts.total() - self.counts[UNK]
         if self._words < _FEWEST_WORDS or unknown < _MISREAD * self._words:
             return
         if cause := self._cause(unknown):
@@ -65,7 +66,7 @@ class Oovs:
 
     def _known(self, repairs: dict[str, str]) -> int:
         """How many unknown tokens these repairs would make known."""
-        changed = [word for word, new in repairs.items() if new and new != word and word != "<unk>"]
+        changed = [word for word, new in repairs.items() if new and new != word and word != UNK]
         changed = sorted(changed, key=self.counts.__getitem__)[-20_000:]
         if not changed:
             return 0

@@ -6,7 +6,7 @@ from functools import update_wrapper
 from pathlib import Path
 from typing import Any
 
-from alm.runtime.errors import DataError
+from alm.runtime.errors import DataError, describe
 from alm.runtime.files import PathLike
 
 
@@ -52,7 +52,7 @@ class Script:
             try:
                 return run(*arguments)
             except (Exception, SystemExit) as error:
-                raise DataError(f"{self.name} failed on {word!r}: {_describe(error)}") from error
+                raise DataError(f"{self.name} failed on {word!r}: {describe(error)}") from error
 
         return update_wrapper(guarded, run, (), ())
 
@@ -65,12 +65,8 @@ class Script:
             if "init" in scope:
                 scope["init"]()
         except (Exception, SystemExit) as error:
-            raise DataError(f"{self.name} failed to start: {_describe(error)}") from error
+            raise DataError(f"{self.name} failed to start: {describe(error)}") from error
         run: Callable[..., Any] | None = scope.get("run")
         if not callable(run):
             raise DataError(f"{self.name} defines no function named run")
         return run
-
-
-def _describe(error: BaseException) -> str:
-    return " ".join(f"{type(error).__name__}: {error}".split())

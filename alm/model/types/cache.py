@@ -67,8 +67,7 @@ class CacheModel(Wrapper):
         recent = [*history, *(form for form in context if form != BOS)][-self.size :]
         if not recent:
             return logprobs
-        held = vocabulary.find(fold(recent, self.settings.keep_case))
-        held[held < 0] = vocabulary.unk
+        held = vocabulary.encode(recent, self.settings.keep_case)
         shares = np.bincount(held, minlength=len(vocabulary)) / len(held)
         return add_share(logprobs, shares, self.weight)
 

@@ -11,7 +11,7 @@ from alm.runtime.arrays import Floats, Ints
 from alm.runtime.errors import DataError
 from alm.runtime.threads import blocks
 from alm.text.settings import TextSettings
-from alm.text.tokens import MARKERS, UNK
+from alm.text.tokens import MARKERS
 
 # Rounding may leave a certain word a little over log 1.
 _CERTAIN = 1e-6
@@ -60,8 +60,7 @@ class CustomModel(LanguageModel):
     def score_ngrams(
         self, forms: Sequence[str], ngrams: Ints, history: Sequence[str] = ()
     ) -> Floats:
-        numbers = self._vocabulary.find(fold(forms, self.settings.keep_case))
-        numbers[numbers < 0] = self._vocabulary.number(UNK)
+        numbers = self._vocabulary.encode(forms, self.settings.keep_case)
         spelled = [self._spellings[number] for number in numbers.tolist()]
         asked = np.flatnonzero(~np.isin(numbers, self._lacking)[ngrams[:, -1]])
         logprobs = np.full(len(ngrams), -np.inf)
