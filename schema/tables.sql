@@ -33,6 +33,7 @@ CREATE TABLE counts_of_counts (
 CREATE TABLE mixed_casings (casing INTEGER PRIMARY KEY, shapes TEXT NOT NULL);
 
 -- Everything that was counted, so that nothing is counted twice and a text can be forgotten.
+-- For a count file, `digest` and `head` are hashes of its counts, not of its bytes.
 CREATE TABLE ledger (
     entry INTEGER PRIMARY KEY,
     name TEXT NOT NULL,        -- the absolute path

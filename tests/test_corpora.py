@@ -99,6 +99,7 @@ def test_undecodable_bytes_are_named_by_their_line(cli, monkeypatch):
         ("train a.txt b.txt", 1, "a.txt is not a store"),
         ("train a.txt lm.db", 1, "a.txt is not a store"),
         ("train new.txt a.txt", 2, "no name for a store"),
+        ("train new.alm a.txt", 2, "no name for a store"),
         ("train other.db a.txt", 1, "not a store of alm's"),
         ("train lm.arpa b.txt", 1, "no counts"),
         ("train lm.db b.txt --order 4", 1, "has order 3, not 4"),
@@ -138,3 +139,7 @@ def test_a_mistake_gets_one_line_and_changes_nothing(cli, arguments, status, cau
     assert cause in error
     assert error.count("\n") == 1
     assert {name: Path(name).read_bytes() for name in os.listdir()} == before
+
+
+def test_a_roman_numeral_typed_with_a_cyrillic_letter_is_a_number(cli):
+    assert cli("tokenize", "--classes", stdin="глава \u0425II и XII").out == "глава <num> и <num>\n"

@@ -83,7 +83,7 @@ def test_a_kill_at_a_random_moment(texts, command):
     shutil.copy("lm.db", "work.db")
     start = time.monotonic()
     assert status_of(forked(work)) == 0
-    duration, rng, files = time.monotonic() - start, random.Random(command), set(os.listdir())
+    duration, rng = time.monotonic() - start, random.Random(command)
     killed = 0
     while killed < KILLS / len(COMMANDS):
         shutil.copy("lm.db", "work.db")
@@ -91,9 +91,11 @@ def test_a_kill_at_a_random_moment(texts, command):
         time.sleep(rng.uniform(0, duration))
         os.kill(child, signal.SIGKILL)
         killed += status_of(child) == -signal.SIGKILL
-        assert assert_whole("work.db", texts) in ("ab", after)
+        assert (state := assert_whole("work.db", texts)) in ("ab", after)
         assert Path("work.db").read_bytes()[18] == 1  # at rest again
-        assert not [name for name in set(os.listdir()) - files if name.startswith("work.db")]
+        # SQLite may leave a journal that it never used, but the store alone must be complete.
+        assert not Path("work.db-wal").exists()
+        assert assert_whole(shutil.copy("work.db", "alone.db"), texts) == state
 
 
 @posix

@@ -8,7 +8,7 @@ from typing import Any
 
 from alm.api.model import Model
 from alm.api.opening import form_of
-from alm.api.outputs import FORMATS, check_output, tell_text_options
+from alm.api.outputs import EXTENSIONS, check_output, tell_text_options
 from alm.api.smoothing_options import SmoothingOptions
 from alm.formats.arpa_writer import write_arpa
 from alm.model.backoff import BackoffModel
@@ -75,7 +75,7 @@ def change_store(
 def _is_new(store: PathLike) -> bool:
     if Path(store).exists() and not (Path(store).is_file() and not Path(store).stat().st_size):
         return False
-    others = {*FORMATS, *TEXT_EXTENSIONS, *JSON_EXTENSIONS} - {"db"}
+    others = {*EXTENSIONS, *TEXT_EXTENSIONS, *JSON_EXTENSIONS} - {"db"}
     misnamed = extension(store) in others or compression(store) or store == STANDARD_STREAM
     if misnamed and extension(store) != "arpa":
         raise UsageError(f"{os.fspath(store)} is no name for a store; use one such as lm.db")

@@ -3,6 +3,8 @@
 import codecs
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from alm.runtime.errors import DataError
 from alm.runtime.files import PathLike, display_name, read_chunks
 from alm.runtime.report import Advance
@@ -32,7 +34,7 @@ def canonical_lines(
             # Files joined with `cat` keep a BOM at the start of each part.
             if not block.isascii() and "\ufeff" in block.decode():
                 block = block.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
-            lines_before += block.count(b"\n")
+            lines_before += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
             yield original if verbatim else block
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):

@@ -52,6 +52,8 @@ class Vocabulary:
         word = None if too_long else self.normal(token)
         if word is None or word.lower() in MARKERS or self._fold(word) in self._bad:
             return self._unknown, UNK
+        if found == WORD and word != token and _is_roman(word):  # such as ХII, with a Cyrillic Х
+            found = ROMAN
         if self._fold(word) in self._good:
             found = WORD
         elif found not in SYMBOL_CLASSES and (user_class := self._user_class(word)):
@@ -130,3 +132,9 @@ def _takes_context(run: Any) -> bool:
 
 def _is_one_word(text: str) -> bool:
     return not any(char in " \t\r\n\0" or unicodedata.category(char) == "Cs" for char in text)
+
+
+def _is_roman(word: str) -> bool:
+    from alm.text.classing import classify
+
+    return word.isascii() and word.isalpha() and classify(word, frozenset) == ROMAN
