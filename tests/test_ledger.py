@@ -1,6 +1,7 @@
 """Nothing is counted twice by accident, and what is forgotten is gone."""
 
 import gzip
+import tempfile
 from pathlib import Path
 
 import plain
@@ -9,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import alm
+from alm.text import fingerprints
 
 LONG = "".join(f"line {'x' * (i % 40 + 1)} of the log\n" for i in range(150))
 
@@ -128,3 +130,27 @@ def test_a_store_with_nothing_left_still_works(cli):
     assert "ngram 2=0" in cli("export", "lm.db", "-").out
     cli("train", "lm.db", "a.txt")
     assert_counts("owls hunt\n")
+
+
+def test_long_standard_input_is_kept_in_the_folder_for_spills(cli, monkeypatch):
+    folders, real = [], tempfile.TemporaryFile
+
+    def noted(**options):
+        folders.append(options["dir"])
+        return real(**options)
+
+    monkeypatch.setattr(fingerprints, "_SPOOL_BYTES", 100)
+    monkeypatch.setattr(tempfile, "TemporaryFile", noted)
+    Path("spills").mkdir()
+    cli("train", "lm.db", "--pretokenized", "--temp", "spills", stdin=LONG)
+    assert folders == ["spills"]
+    assert_counts(LONG)
+
+
+def test_a_full_disk_while_standard_input_is_kept_names_the_option(cli, monkeypatch):
+    def full(**options):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(fingerprints, "_SPOOL_BYTES", 100)
+    monkeypatch.setattr(tempfile, "TemporaryFile", full)
+    assert "see --temp" in cli("train", "lm.db", stdin=LONG, status=1).err

@@ -30,6 +30,7 @@ from alm.runtime.arrays import Array
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import STANDARD_STREAM, PathLike, display_name, extension
 from alm.runtime.limits import temp_folder
+from alm.runtime.memory import spilling
 from alm.runtime.report import notice
 from alm.store.intake import TEXT, Intake
 from alm.store.ledger import Entry
@@ -276,7 +277,9 @@ def _spooled(path: PathLike, spools: ExitStack) -> CountFile:
     with copy.open("wb") as out, ExitStack() as opened:
         piped = path == STANDARD_STREAM
         source = sys.stdin.buffer if piped else opened.enter_context(Path(path).open("rb"))
-        shutil.copyfileobj(source, out)
+        with spilling():
+            shutil.copyfileobj(source, out)
+            out.flush()
     if form_of(copy) == "arpa":
         raise _no_counts(name)
     kind = count_files.kind_of(copy, name)

@@ -8,6 +8,8 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
 from alm.runtime.errors import DataError
+from alm.runtime.limits import temp_folder
+from alm.runtime.memory import spilling
 from alm.runtime.report import Advance
 from alm.text.corpus import Source
 
@@ -32,7 +34,8 @@ class Content:
         """Known once the source has been read to its end."""
         self.is_file = source.is_file
         if not self.is_file:
-            self._spool = SpooledTemporaryFile(_SPOOL_BYTES)  # noqa: SIM115 - lives as long as we do
+            # It lives as long as this object does.
+            self._spool = SpooledTemporaryFile(_SPOOL_BYTES, dir=temp_folder())  # noqa: SIM115
             self._spooled: list[int] = []
             self._unread = source.content()
 
@@ -92,7 +95,8 @@ class Content:
         self._spool.seek(0)
         yield from map(self._spool.read, list(self._spooled))
         for block in self._unread:
-            self._spooled.append(self._spool.write(block))
+            with spilling():
+                self._spooled.append(self._spool.write(block))
             yield block
 
 
