@@ -415,3 +415,13 @@ def test_a_container_is_read_from_a_plain_file_alone(cli, tiny):
     Path("a.alm.gz").write_bytes(gzip.compress(data))
     assert "plain file" in cli("info", "a.alm.gz", status=1).err
     assert "plain file" in cli("info", "-", stdin=data, status=1).err
+
+
+def test_an_expanded_class_model_keeps_the_password_of_its_container(tmp_path):
+    classes, locked = EXAMPLES / "trips.classes", tmp_path / "locked.alm"
+    alm.classlm(tmp_path / "classes.arpa", EXAMPLES / "trips.txt", word_classes=classes)
+    alm.open(tmp_path / "classes.arpa").export(locked, password="sesame")
+    alm.open(locked, password="sesame", word_classes=classes).expand(tmp_path / "words.alm")
+    with pytest.raises(alm.DataError, match="is encrypted"):
+        alm.open(tmp_path / "words.alm")
+    assert alm.verify(tmp_path / "words.alm", password="sesame")

@@ -38,13 +38,17 @@ def provenance(source: ModelSource) -> tuple[dict[str, Any], list[Entry]] | None
     return None
 
 
+def container_of(source: ModelSource) -> Container | None:
+    """The container that a model is, or was made from."""
+    while isinstance(source, Respelled | Estimated | Reduced):
+        source = source.origin
+    return source if isinstance(source, Container) else None
+
+
 def pack(source: ModelSource, out: PathLike, packing: Packing) -> None:
     if out != STANDARD_STREAM and compression(out):
         raise UsageError("a container must be a plain file; make it small with --compress")
-    origin = source
-    while isinstance(origin, Respelled | Estimated | Reduced):
-        origin = origin.origin
-    old = origin if isinstance(origin, Container) else None
+    old = container_of(source)
     if password := packing.chosen_password(old.password if old else None):
         keep_off_disk()
     if password and not (packing.encrypt or packing.aes or packing.password):

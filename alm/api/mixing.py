@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from alm.api.base import Text, sources_of
+from alm.api.containers import container_of
 from alm.api.model import Model, open
-from alm.api.outcome import Destination, Outcome, container_of
+from alm.api.outcome import Destination, Outcome
 from alm.model.log_linear import check_exponents, fit_exponents, mix_log_linear
 from alm.model.mix import mix_linear
 from alm.model.union import Union

@@ -37,6 +37,7 @@ class ModelTypes(ModelBase):
     ) -> None:
         """Write a model that was opened with `word_classes` as a back-off model of words."""
         from alm.api.outputs import output_format, write_model
+        from alm.model.estimated import Reduced
         from alm.model.interface import SourceModel
         from alm.model.types.classes import ClassModel
         from alm.model.types.expansion import expand
@@ -51,7 +52,8 @@ class ModelTypes(ModelBase):
             order = model.base.order if order is None else order
             check_order(order)
             expanded = expand(model, model.base.source.whole(), order, max_ngrams)
-        write_model(expanded, out, format)
+        # Through its origin, a container hands on its password and metadata.
+        write_model(Reduced(model.base.source, expanded), out, format)
 
     def skips(self, out: PathLike, text: Text, **options: Any) -> None:
         """Fit each word's skip probability to held-out text, and write a file of them."""

@@ -12,7 +12,6 @@ from alm.container.reader import Container
 from alm.model.backoff import BackoffModel
 from alm.model.estimated import Reduced
 from alm.model.repair import Change
-from alm.model.source import ModelSource
 from alm.runtime.files import PathLike
 from alm.tasks.perplexity import Perplexity
 from alm.text.settings import TextSettings
@@ -72,9 +71,3 @@ class Destination:
         if self._out is not None:
             write_model(source, self._out, self._format, packing=self._packing)
         return Model(source, settings)
-
-
-def container_of(source: ModelSource) -> Container | None:
-    """The container that a model is, or was made from."""
-    origin = source.origin if isinstance(source, Reduced) else source
-    return origin if isinstance(origin, Container) else None

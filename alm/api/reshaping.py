@@ -147,7 +147,8 @@ class Reshaping(ModelBase):
         new: "BackoffModel",
         **facts: Any,
     ) -> "Outcome":
-        from alm.api.outcome import Outcome, container_of
+        from alm.api.containers import container_of
+        from alm.api.outcome import Outcome
 
         model = destination.receive(new, container_of(source), self.settings)
         return Outcome(model, new.trie.sizes, old.trie.sizes, **facts)

@@ -46,7 +46,7 @@ class Estimated(ModelSource):
 
 
 class Reduced(ModelSource):
-    """What limits leave of a model of fixed probabilities."""
+    """Fixed probabilities that were made from another model, by limits or by an operation."""
 
     def __init__(self, origin: ModelSource, model: BackoffModel) -> None:
         self.origin, self._model = origin, model
