@@ -10,9 +10,9 @@ from alm.model.interface import LanguageModel, SourceModel
 from alm.model.source import ModelSource
 from alm.runtime.errors import UsageError
 from alm.runtime.files import PathLike
-from alm.runtime.report import notice, progress
+from alm.runtime.report import notice
 from alm.store.file import StoreFile
-from alm.text.corpus import Block, Reading, Source, find_sources, packed, total_size
+from alm.text.corpus import Block, Reading, Source, find_sources, packed, read_blocks
 from alm.text.encoders import make_encoder
 from alm.text.settings import TextSettings
 from alm.text.tokens import Tokens
@@ -74,15 +74,8 @@ class ModelBase:
         sources = sources_of(text, Reading.take(options))
         settings = self.settings.for_query(**options) if options else self.settings
         encoder = make_encoder(settings.for_query())
-        size = total_size(sources)
-        with progress("reading", size) as advance:
-            blocks = (
-                block
-                for source in sources
-                for block in source.blocks(source.content(advance), paragraphs=settings.paragraphs)
-            )
-            for block in packed(blocks):
-                yield block, encoder.encode(block.text)
+        for block in packed(read_blocks(sources, "reading", paragraphs=settings.paragraphs)):
+            yield block, encoder.encode(block.text)
 
 
 def sources_of(text: Text, reading: Reading) -> list[Source]:

@@ -14,13 +14,17 @@ from alm.formats.word_classes import read_classes
 from alm.model.backoff import BackoffModel
 from alm.model.types.class_counts import count_text, regroup
 from alm.ngrams.trie import check_order
-from alm.runtime.errors import DataError, UsageError
+from alm.runtime.errors import DataError
 from alm.runtime.files import PathLike
-from alm.runtime.report import progress
 from alm.smoothing.choice import choose
 from alm.smoothing.estimate import estimate
 from alm.smoothing.evidence import Evidence
-from alm.text.corpus import Reading, Source, as_paths, find_sources, total_size
+from alm.text.corpus import (
+    Reading,
+    as_paths,
+    find_corpora,
+    read_blocks,
+)
 from alm.text.settings import TextSettings
 
 
@@ -56,17 +60,10 @@ def classlm(
             raise DataError(f"{os.fspath(paths[0])} holds no counts; give a store or the text")
         counts, spellings = regroup(words, classes, settings)
     else:
-        sources = find_sources(paths, reading) + ([] if text is None else [Source.of_text(text)])
-        if not sources:
-            raise UsageError("no corpus was given")
+        sources = find_corpora(paths, text, reading)
         settings = TextSettings.from_options(**options)
-        with progress("counting", total_size(sources)) as advance:
-            blocks = (
-                block
-                for each in sources
-                for block in each.blocks(each.content(advance), paragraphs=settings.paragraphs)
-            )
-            counts, spellings = count_text(blocks, classes, settings, order or DEFAULT_ORDER)
+        blocks = read_blocks(sources, "counting", paragraphs=settings.paragraphs)
+        counts, spellings = count_text(blocks, classes, settings, order or DEFAULT_ORDER)
     # Short n-grams of classes are all frequent, so discounts that fall back call for no notice.
     arrays = estimate(Evidence.of(counts, method), method)
     model = BackoffModel(counts.vocabulary, *arrays, spellings, settings)

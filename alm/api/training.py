@@ -12,7 +12,7 @@ from alm.api.smoothing_options import SmoothingOptions
 from alm.ngrams.counts import MAX_COUNT
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import PathLike
-from alm.text.corpus import Reading, Source, as_paths, find_sources
+from alm.text.corpus import Reading, as_paths, find_corpora
 from alm.text.fingerprints import Content
 
 Corpora = PathLike | Iterable[PathLike]
@@ -75,7 +75,4 @@ def check_weight(weight: int) -> None:
 
 
 def _contents(corpora: Corpora, text: str | None, reading: Reading) -> list[Content]:
-    sources = find_sources(corpora, reading) + ([] if text is None else [Source.of_text(text)])
-    if not sources:
-        raise UsageError("no corpus was given")
-    return [Content(source) for source in sources]
+    return [Content(source) for source in find_corpora(corpora, text, reading)]

@@ -51,6 +51,20 @@ def balanced_blocks(offsets: Ints, start: int, stop: int) -> list[tuple[int, int
     return list(pairwise(sorted({start, *cuts.tolist(), stop})))
 
 
+def batched(items: Iterable[T], weight: Callable[[T], int], least: int) -> Iterator[list[T]]:
+    """Consecutive items, in lists that weigh `least` or a little more, but for the last."""
+    held: list[T] = []
+    total = 0
+    for item in items:
+        held.append(item)
+        total += weight(item)
+        if total >= least:
+            yield held
+            held, total = [], 0
+    if held:
+        yield held
+
+
 def for_blocks(function: Callable[[int, int], R], spans: Iterable[tuple[int, int]]) -> list[R]:
     """Call `function(start, stop)` for every span, on threads."""
     return list(parallel_map(lambda span: function(*span), spans))

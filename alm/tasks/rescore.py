@@ -11,6 +11,7 @@ import numpy as np
 from alm.formats.nbest import Hypothesis
 from alm.model.interface import LanguageModel, indexed, windows
 from alm.runtime.arrays import Floats, Ints, offsets_of
+from alm.runtime.threads import batched
 from alm.tasks.decoder import ZERO
 from alm.text.encoders import TextEncoder
 from alm.text.tokens import BOS_FORM, EOS_FORM, Tokens
@@ -70,7 +71,7 @@ def score_lists(
     Those do not depend on the weights, so tuned weights give the ranking that tuning saw.
     """
     history: list[str] = []
-    for batch in _batches(lists):
+    for batch in batched(lists, len, _BATCH):
         hypotheses = [hypothesis for listed in batch for hypothesis in listed]
         texts = [hypothesis.text for hypothesis in hypotheses]
         scores = np.array([hypothesis.score for hypothesis in hypotheses])
@@ -83,18 +84,6 @@ def score_lists(
         sums = np.add.reduceat(np.fmax(logprobs, ZERO), tokens.lines[:-1])
         features = np.array([scores, sums, [len(text.split()) for text in texts]])
         yield ScoredLists([listed[0].utterance for listed in batch], offsets, texts, features)
-
-
-def _batches(lists: Iterable[list[Hypothesis]]) -> Iterator[list[list[Hypothesis]]]:
-    batch, size = [], 0
-    for listed in lists:
-        batch.append(listed)
-        size += len(listed)
-        if size >= _BATCH:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
 
 
 def _sentences(encoder: TextEncoder, texts: list[str]) -> Tokens:

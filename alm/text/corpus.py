@@ -10,7 +10,8 @@ from typing import Any
 
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import STANDARD_STREAM, PathLike, display_name, extension, read_chunks
-from alm.runtime.report import Advance, notice
+from alm.runtime.report import Advance, notice, progress
+from alm.runtime.threads import batched
 from alm.text import lines
 from alm.text.paragraphs import unwrap
 
@@ -136,6 +137,16 @@ def find_sources(paths: PathLike | Iterable[PathLike], reading: Reading) -> list
     ]
 
 
+def find_corpora(
+    paths: PathLike | Iterable[PathLike], text: str | None, reading: Reading
+) -> list[Source]:
+    """What there is to count: as `find_sources`, and then the text."""
+    sources = find_sources(paths, reading) + ([] if text is None else [Source.of_text(text)])
+    if not sources:
+        raise UsageError("no corpus was given")
+    return sources
+
+
 def as_paths(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
@@ -171,17 +182,16 @@ def total_size(sources: Sequence[Source]) -> int | None:
     return None
 
 
+def read_blocks(sources: Sequence[Source], label: str, *, paragraphs: bool) -> Iterator[Block]:
+    """The documents of one source after another, under a progress bar with this label."""
+    with progress(label, total_size(sources)) as advance:
+        for source in sources:
+            yield from source.blocks(source.content(advance), paragraphs=paragraphs)
+
+
 def packed(blocks: Iterable[Block]) -> Iterator[Block]:
     """The same text with small blocks joined, so that many small files cost no more than one."""
-    held: list[Block] = []
-    size = 0
-    for block in blocks:
-        held.append(block)
-        size += len(block.text)
-        if 2 * size >= lines.BLOCK_BYTES:
-            yield _joined(held)
-            held, size = [], 0
-    if held:
+    for held in batched(blocks, lambda block: 2 * len(block.text), lines.BLOCK_BYTES):
         yield _joined(held)
 
 
