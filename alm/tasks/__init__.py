@@ -1,1 +1,1 @@
-"""Work done with a model, written against the model interface alone."""
+"""Work done with a model, whatever form it is kept in."""
