@@ -181,7 +181,7 @@ def paged(columns, spans):
     with closing(sqlite3.connect(":memory:")) as empty:
         empty.executescript("PRAGMA page_size = 4096; CREATE TABLE t (k INTEGER PRIMARY KEY, a, b)")
         stream = io.BytesIO()
-        writer = pages.PageWriter(stream, empty.serialize())
+        writer = pages.PageWriter(stream, io.BytesIO(empty.serialize()))
     writer.fill(2, spans, lambda start, stop: [column[start:stop] for column in columns])
     return stream.getvalue()
 

@@ -9,7 +9,7 @@ import numpy as np
 from alm.model.backoff import BackoffModel
 from alm.model.limits import Limits
 from alm.model.source import ModelSource
-from alm.model.word_limits import holding, limit_words
+from alm.model.word_limits import lacking, limit_words
 from alm.ngrams.counts import Counts
 from alm.runtime.errors import DataError, UsageError
 from alm.smoothing.method import Smoothing
@@ -98,7 +98,7 @@ def _truncated(model: BackoffModel, order: int) -> BackoffModel:
 
 def _closed(model: BackoffModel) -> BackoffModel:
     unk = model.vocabulary.unk
-    keep = ~holding(model.trie, np.arange(len(model.vocabulary)) == unk)
+    keep = lacking(model.trie, np.arange(len(model.vocabulary)) == unk)
     if np.isneginf(model.logprobs[~keep]).all():
         return model
     keep[unk + 1] = True

@@ -82,9 +82,13 @@ def prune_to_size(model: BackoffModel, size: int, from_order: int = 2) -> Backof
         ranked = memory.concatenate([costs], np.float32)
         ranked.partition(surplus)
         bar = ranked[surplus]
+        del ranked
         np.greater(costs, bar, out=keep)
         # Among equals the earlier nodes stay, and prefixes and suffixes are earlier.
-        keep[np.flatnonzero(costs == bar)[: size + 1 - np.count_nonzero(keep)]] = True
+        room = size + 1 - int(np.count_nonzero(keep))
+        for start, stop in blocks(0, len(costs)):
+            equals = np.flatnonzero(costs[start:stop] == bar)[:room]
+            keep[start + equals], room = True, room - len(equals)
     return rebalance(selected(model, keep))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from alm.model.limits import Limits
 from alm.ngrams.assembly import unite
 from alm.ngrams.casings import Casings
-from alm.ngrams.counts import Counts, narrowed
+from alm.ngrams.counts import Counts, add_at, narrowed
 from alm.ngrams.ratings import rated_words, ratings
 from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary, fold, permanent_words
@@ -37,7 +37,7 @@ def limit_words(counts: Counts, settings: TextSettings, limits: Limits) -> Count
     numbers[dropped] = vocabulary.unk
     if limits.closed:
         dropped[old.unk] = True
-        keep = ~holding(counts.trie, dropped)
+        keep = lacking(counts.trie, dropped)
         keep[old.unk + 1] = True
         counts, numbers = counts.select(keep), numbers[keep[counts.trie.level(1)]]
         dropped = np.zeros(len(numbers), bool)
@@ -49,13 +49,13 @@ def limit_words(counts: Counts, settings: TextSettings, limits: Limits) -> Count
     return renamed
 
 
-def holding(trie: Trie, words: Bools) -> Bools:
-    """Which nodes hold one of the marked words."""
-    found: Bools = memory.zeros(len(trie), bool)
+def lacking(trie: Trie, words: Bools) -> Bools:
+    """Which nodes hold none of the marked words."""
+    found: Bools = memory.full(len(trie), True, bool)
 
     def mark(start: int, stop: int) -> None:
         span = trie.followers(start, stop)
-        found[span] = trie.spread(found[start:stop], start, stop) | words[trie.words[span]]
+        found[span] = trie.spread(found[start:stop], start, stop) & ~words[trie.words[span]]
 
     for n in range(1, trie.order + 1):
         for_blocks(mark, trie.context_blocks(n))
@@ -84,12 +84,14 @@ def _renamed(counts: Counts, vocabulary: Vocabulary, numbers: Ints, dropped: Boo
 
     def summed(column: Ints) -> Ints:
         sums: Ints = memory.zeros(len(trie), column.dtype if counts.mass < 1 << 31 else np.int64)
-        np.add.at(sums, nodes, column.astype(sums.dtype, copy=False))
+        add_at(nodes, column, 1, sums)
         return narrowed(sums)
 
     # Which documents the merged n-grams shared is not known: this is an upper bound.
     documents = summed(counts.documents)
     np.minimum(documents, max(counts.counts[0], counts.documents.max()), out=documents)
-    casings = counts.casings.select(~holding(counts.trie, dropped)[counts.casings.nodes])
+    casings = counts.casings.select(
+        memory.take(lacking(counts.trie, dropped), counts.casings.nodes)
+    )
     casings = Casings.total([casings.moved(nodes)])
     return Counts(vocabulary, trie, summed(counts.counts), documents, casings)

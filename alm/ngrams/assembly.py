@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from alm.ngrams.trie import MAX_NODES, Trie
+from alm.ngrams.merging import merge
+from alm.ngrams.trie import Trie, check_node_count
 from alm.runtime import memory
 from alm.runtime.arrays import Array, Ints
-from alm.runtime.errors import DataError
 from alm.runtime.kernels import kernel_over
 from alm.runtime.threads import BLOCK, balanced_blocks, parallel_map
 
@@ -26,8 +26,7 @@ def assemble(word_count: int, levels: Iterable[tuple[Ints, Ints]]) -> tuple[Trie
     fans: list[Ints] = [np.array([1, word_count])]
     nodes: list[Ints] = []
     for parents, last_words in levels:
-        if len(last_words) > MAX_NODES:
-            raise DataError(f"the model is over the limit of {MAX_NODES:,} n-grams")
+        check_node_count(len(last_words))
         if not nodes:
             nodes.append((last_words + 1).astype(np.int32))
             continue
@@ -47,6 +46,8 @@ def unite(
 
     Returns it with, for each trie, the node that each of its nodes became.
     """
+    if all((own[1:] > own[:-1]).all() for own in numbers):
+        return merge(word_count, tries, numbers)
     order = max(trie.order for trie in tries)
     sizes = np.array([[1, *trie.sizes, *[0] * (order - trie.order)] for trie in tries])
     offsets = np.cumsum(sizes, axis=0) - sizes

@@ -13,7 +13,7 @@ import numpy as np
 
 from alm.runtime import memory
 from alm.runtime.arrays import Bools, Ints, run_starts, singles
-from alm.runtime.threads import BLOCK, parallel_map
+from alm.runtime.threads import BLOCK, blocks, parallel_map
 
 LOWER, TITLE, UPPER, OPENING = range(4)
 """OPENING is TITLE on a sentence's first word, where it says little about the word."""
@@ -87,7 +87,7 @@ class Casings:
         return Casings(nodes, codes, counts, self.mixed)
 
     def _ascending(self) -> "Casings":
-        if (self.nodes[1:] >= self.nodes[:-1]).all():
+        if memory.ascends(self.nodes):
             return self
         order = memory.computed(
             len(self.nodes),
@@ -111,6 +111,16 @@ class Casings:
                 len(counts), np.int64, lambda at: self.counts[at].astype(np.int64) * weight
             )
         return Casings(memory.take(nodes, self.nodes), self.codes, counts, self.mixed)
+
+    def distinct_codes(self) -> Ints:
+        """Ascending."""
+        pieces = (np.unique(self.codes[slice(*span)]) for span in blocks(0, len(self.codes)))
+        return np.unique(np.concatenate([_none(), *pieces]))
+
+    def mixed_codes(self) -> list[int]:
+        """The negative codes that are in use, ascending."""
+        pieces = (self.codes[slice(*span)] for span in blocks(0, len(self.codes)))
+        return sorted({code for piece in pieces for code in piece[piece < 0].tolist()})
 
     def shapes(self, code: int, n: int) -> Sequence[Shape]:
         return self.mixed[code] if code < 0 else [code >> 2 * i & 3 for i in range(n)]

@@ -15,7 +15,7 @@ from alm.runtime import memory
 from alm.runtime.arrays import Array, Bools, Ints
 from alm.runtime.errors import DataError
 from alm.runtime.kernels import kernel_over
-from alm.runtime.threads import parallel_map
+from alm.runtime.threads import blocks, for_blocks
 from alm.text.settings import TextSettings
 from alm.text.tokens import MARKERS
 
@@ -72,11 +72,17 @@ class Counts:
 
         def summed(column: str) -> Ints:
             sums = memory.zeros(len(trie), np.int32 if mass < 1 << 31 else np.int64)
-            for part, places, weight in terms:
-                add_at(places, getattr(part, column), weight, sums)
+
+            def add(start: int, stop: int) -> None:
+                # Vocabularies are sorted alike, so a part's nodes keep their order.
+                for part, places, weight in terms:
+                    own = slice(*places.searchsorted(np.array([start, stop], np.int32)))
+                    add_at(places[own], getattr(part, column)[own], weight, sums)
+
+            for_blocks(add, blocks(0, len(trie), 1 << 21))
             return narrowed(sums)
 
-        counts, documents = parallel_map(summed, ("counts", "documents"))
+        counts, documents = summed("counts"), summed("documents")
         casings = Casings.total([part.casings.moved(places, w) for part, places, w in terms])
         return cls(vocabulary, trie, counts, documents, casings)
 

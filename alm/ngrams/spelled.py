@@ -6,7 +6,9 @@ import numpy as np
 
 from alm.ngrams.casings import LOWER, OPENING, TITLE, UPPER, Casings, Shape, spell
 from alm.ngrams.counts import Counts
+from alm.runtime import memory
 from alm.runtime.arrays import Ints, run_starts, singles
+from alm.runtime.threads import blocks
 
 _MIXED = 4
 """From here on, a shape's number is that of a spelling such as `iPhone`."""
@@ -18,12 +20,14 @@ class Spelled:
     def __init__(self, counts: Counts) -> None:
         casings, words = counts.casings, counts.vocabulary.words
         self._word_count, self.forms = len(words), words
-        self._variants = np.zeros(len(counts.trie), np.int32)
-        self._shapes, variants, mixed = _shape_table(casings, counts.order)
-        if len(variants):
+        self._variants = memory.zeros(len(counts.trie), np.int32)
+        self._shapes, codes, mixed = _shape_table(casings, counts.order)
+        if len(codes):
             cased = [spell(word, shape) for shape in (TITLE, UPPER) for word in words]
             self.forms = [*words, *cased, *mixed]
-            self._rank(counts, variants)
+            for span in blocks(0, len(counts.trie)):
+                if len((own := casings.within(slice(*span))).nodes):
+                    self._rank(counts, own, np.searchsorted(codes, own.codes) + 1)
 
     def numbers(self, rows: Ints, nodes: Ints) -> Ints:
         """`rows` holds the word numbers of `nodes`, which are of one order."""
@@ -39,9 +43,9 @@ class Spelled:
         plain = words + self._word_count * np.where(shapes == OPENING, TITLE, shapes)
         return np.where(shapes < _MIXED, plain, 3 * self._word_count + shapes - _MIXED)
 
-    def _rank(self, counts: Counts, variants: Ints) -> None:
+    def _rank(self, counts: Counts, casings: Casings, variants: Ints) -> None:
         """As a store's views rank: by count outside openings, then lower case, then spelling."""
-        trie, nodes, seen = counts.trie, counts.casings.nodes, counts.casings.counts
+        trie, nodes, seen = counts.trie, casings.nodes, casings.counts
         firsts = run_starts(nodes)
         starts, group = np.flatnonzero(firsts), np.cumsum(firsts) - 1
         lower = (counts.counts[nodes[starts]] - np.add.reduceat(seen, starts))[group]
@@ -68,22 +72,24 @@ def capitals_anywhere(counts: Counts) -> Casings:
     In counts of text these are the words' own casings. A count file holds one casing for each
     n-gram, so there a longer n-gram may have one that its word lacks.
     """
-    trie, nodes = counts.trie, counts.casings.nodes
-    table, variants, _ = _shape_table(counts.casings, counts.order)
+    trie = counts.trie
+    table, codes, _ = _shape_table(counts.casings, counts.order)
     seen = np.zeros((trie.starts[2], _MIXED + 1), bool)
     for n in range(1, trie.order + 1):
-        own = slice(*np.searchsorted(nodes, trie.starts[n : n + 2]))
-        seen[trie.ngrams(n, nodes[own]) + 1, np.minimum(table[variants[own], :n], _MIXED)] = True
+        for span in blocks(*trie.starts[n : n + 2]):
+            own = counts.casings.within(slice(*span))
+            shapes = table[np.searchsorted(codes, own.codes) + 1, :n]
+            seen[trie.ngrams(n, own.nodes) + 1, np.minimum(shapes, _MIXED)] = True
     seen[:, [LOWER, _MIXED]] = False
     words, shapes = np.nonzero(seen)
     return Casings(words, shapes, np.ones(len(words), np.int64))
 
 
 def _shape_table(casings: Casings, order: int) -> tuple[Ints, Ints, list[str]]:
-    """A row of shapes for each distinct casing, after one for lower case; each entry's row;
+    """A row of shapes for each distinct casing, after one for lower case; those casings;
     and the mixed spellings that the shapes number.
     """
-    codes = np.unique(casings.codes)
+    codes = casings.distinct_codes()
     mixed: dict[Shape, int] = {}
 
     def numbered(shapes: Sequence[Shape]) -> list[int]:
@@ -93,4 +99,4 @@ def _shape_table(casings: Casings, order: int) -> tuple[Ints, Ints, list[str]]:
         return own + [LOWER] * (order - len(own))
 
     table = [numbered(casings.shapes(code, order)) for code in [LOWER, *codes.tolist()]]
-    return np.array(table, np.int32), np.searchsorted(codes, casings.codes) + 1, [*map(str, mixed)]
+    return np.array(table, np.int32), codes, [*map(str, mixed)]

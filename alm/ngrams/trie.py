@@ -24,6 +24,11 @@ def check_order(order: int) -> None:
         raise UsageError(f"the order must be from 1 to {MAX_ORDER}, not {order}")
 
 
+def check_node_count(count: int) -> None:
+    if count > MAX_NODES:
+        raise DataError(f"the model is over the limit of {MAX_NODES:,} n-grams")
+
+
 @dataclass(frozen=True, eq=False)
 class Trie:
     """Nodes are numbered order by order and, within an order, sorted word by word.
@@ -44,8 +49,7 @@ class Trie:
 
         `fans` holds 1 and then each context's number of followers, and becomes `first`.
         """
-        if len(words) > MAX_NODES:
-            raise DataError(f"the model is over the limit of {MAX_NODES:,} n-grams")
+        check_node_count(len(words))
         first = np.cumsum(fans, out=fans)
         return cls(words, first, tuple(offsets_of(np.array([1, *sizes])).tolist()))
 

@@ -30,6 +30,7 @@ LARGE = 1 << 22
 # Shares of the budget: for arrays in memory; for those once spilling has begun, which leaves
 # room for mapped pages; and the point at which these are handed back.
 _ARRAYS, _ARRAYS_BESIDE_SPILLS, _FULL = 0.76, 0.2, 0.85
+_LEAST_MAPPED, _LIBRARY_BYTES = 0.05, 80_000_000
 _WATCH_SECONDS, _TRIM_SECONDS = 0.002, 0.5
 
 _held: dict[int, int] = {}
@@ -91,6 +92,12 @@ def concatenate(pieces: Iterable[Array], dtype: DTypeLike, size: int | None = No
         result[at : at + len(piece)] = piece
         at += len(piece)
     return result
+
+
+def ascends(values: Array) -> bool:
+    """Whether no value is less than the one before."""
+    pieces = (values[start : stop + 1] for start, stop in blocks(0, len(values), 1 << 19))
+    return not any((piece[1:] < piece[:-1]).any() for piece in pieces)
 
 
 def spilled(values: Array) -> Array:
@@ -229,7 +236,10 @@ def _keep_within_budget() -> None:
             if not mappings:
                 _watcher = None
                 return
-        if process.memory_info().rss > _FULL * memory_budget():
+        usage, budget = process.memory_info(), memory_budget()
+        # If the rest of the process fills the budget, handing back every page would stall the work.
+        mapped = getattr(usage, "shared", usage.rss) - _LIBRARY_BYTES
+        if usage.rss > _FULL * budget and mapped > _LEAST_MAPPED * budget:
             for mapping in mappings:
                 mapping.madvise(mmap.MADV_DONTNEED)
             del mapping

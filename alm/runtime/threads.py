@@ -8,13 +8,15 @@ from typing import TypeVar
 import numpy as np
 
 from alm.runtime.arrays import Ints
-from alm.runtime.limits import thread_count
+from alm.runtime.limits import LEAST_MEMORY, memory_budget, thread_count
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 # Elements per block: enough to hide the interpreter's overhead, few enough to stay in cache.
 BLOCK = 1 << 17
+# Of the memory budget. A thread's blocks in hand and its share of the heap take a third of this.
+_THREAD_BYTES = 100_000_000
 
 
 def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
@@ -26,6 +28,8 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         return
     from concurrent.futures import Future, ThreadPoolExecutor
 
+    if threads * _THREAD_BYTES > LEAST_MEMORY:
+        threads = min(threads, memory_budget() // _THREAD_BYTES)
     pool = ThreadPoolExecutor(threads)
     pending: deque[Future[R]] = deque()
     try:

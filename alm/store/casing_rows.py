@@ -54,8 +54,7 @@ def read_casings(connection: sqlite3.Connection, trie: Trie, stored: Stored) -> 
 def with_mixed(connection: sqlite3.Connection, casings: Casings) -> Casings:
     query = """SELECT json_group_object(casing, json(shapes))
         FROM json_each(?) CROSS JOIN mixed_casings ON casing = value"""
-    codes = np.unique(casings.codes[casings.codes < 0]).tolist()
-    [(found,)] = connection.execute(query, [as_json(codes)])
+    [(found,)] = connection.execute(query, [as_json(casings.mixed_codes())])
     mixed = {int(code): shapes for code, shapes in json.loads(found).items()}
     return Casings(casings.nodes, casings.codes, casings.counts, mixed)
 

@@ -1,9 +1,12 @@
 """Writing a new store from arrays: the small tables through SQLite, the n-gram rows as pages."""
 
+import os
 import sqlite3
+import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -15,9 +18,11 @@ from alm.ngrams.statistics import Statistics, count_counts
 from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary
 from alm.runtime.arrays import Ints
+from alm.runtime.limits import memory_budget, temp_folder
+from alm.runtime.memory import spilling
 from alm.runtime.threads import blocks
 from alm.store import casing_rows, header, ledger, rows, schema, words
-from alm.store.levels import keys_of
+from alm.store.levels import ROWS, keys_of
 from alm.store.pages import PageWriter
 from alm.store.probabilities import to_fixed
 
@@ -51,10 +56,11 @@ def write_counts(
         words.note_capitals(connection, vocabulary.words, numbers, capitals)
         casing_rows.add_mixed(connection, counts.casings.mixed)
         for n in range(1, trie.order + 1):
-            ranked = casing_rows.ranked_entries(counts.casings, counts.counts, trie.level(n))
-            contexts = trie.parents_of(ranked.nodes) - trie.starts[n - 1]
-            keys = keys_of(contexts, trie.words[ranked.nodes])
-            rows.put(connection, f"casings_{n}", [keys, ranked.codes, ranked.counts])
+            for span in blocks(trie.starts[n], trie.starts[n + 1], ROWS):
+                ranked = casing_rows.ranked_entries(counts.casings, counts.counts, slice(*span))
+                contexts = trie.parents_of(ranked.nodes) - trie.starts[n - 1]
+                keys = keys_of(contexts, trie.words[ranked.nodes])
+                rows.put(connection, f"casings_{n}", [keys, ranked.codes, ranked.counts])
         raw = count_counts(trie, vocabulary.bos, counts.counts)
         header.add_counts_of_counts(connection, raw, statistics.counts_of_counts)
         ledger.add_entries(connection, entries)
@@ -85,8 +91,8 @@ def _small_tables(
     settings: Mapping[str, Any],
     columns: Columns,
 ) -> Iterator[sqlite3.Connection]:
-    """A database in memory, for the caller to add to. It is then written out, with the rows."""
-    with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
+    """A database for the caller to add to. It is then written out, with the rows."""
+    with _scratch() as (connection, image):
         schema.create(connection, kind, trie.order)
         connection.executescript("PRAGMA secure_delete = ON; BEGIN")
         header.write_settings(connection, {**settings, "kind": kind, "order": trie.order})
@@ -96,7 +102,7 @@ def _small_tables(
         yield connection
         connection.execute("COMMIT")
         roots = dict(connection.execute("SELECT name, rootpage FROM sqlite_master"))
-        pages = PageWriter(stream, connection.serialize())
+        pages = PageWriter(stream, image)
 
     def level_rows(n: int, start: int, stop: int) -> Sequence[Ints]:
         keyed = [_keys(trie, n, start, stop), *columns(n, start, stop)]
@@ -106,6 +112,34 @@ def _small_tables(
     for n in range(trie.order + 1):
         spans = blocks(trie.starts[n], trie.starts[n + 1], _ROWS)
         pages.fill(roots[f"{kind}_{n}"], spans, partial(level_rows, n))
+
+
+@contextmanager
+def _scratch() -> Iterator[tuple[sqlite3.Connection, BinaryIO]]:
+    """An empty database in a spill file, and that file. Only the cache takes memory."""
+    with ExitStack() as stack:
+        with spilling():
+            path, image = spill_database(stack)
+            stack.enter_context(image)
+        connection = stack.enter_context(closing(sqlite3.connect(path, isolation_level=None)))
+        connection.executescript(
+            "PRAGMA journal_mode = MEMORY; PRAGMA temp_store = MEMORY; PRAGMA synchronous = OFF;"
+            f"PRAGMA cache_size = -{memory_budget() // 16 // 1024}"
+        )
+        unname(path)
+        yield connection, image
+
+
+def spill_database(cleanup: ExitStack) -> tuple[Path, BinaryIO]:
+    """An empty spill file with a name, which SQLite needs to open it. `unname` it after that."""
+    handle, name = tempfile.mkstemp(".db", "alm-", temp_folder())
+    cleanup.callback(Path(name).unlink, missing_ok=True)
+    return Path(name), os.fdopen(handle, "r+b")
+
+
+def unname(path: Path) -> None:
+    with suppress(PermissionError):  # Windows cannot delete a file that is open
+        path.unlink()
 
 
 def _keys(trie: Trie, n: int, start: int, stop: int) -> Ints:

@@ -5,6 +5,7 @@ than INSERT. The layout is that of https://www.sqlite.org/fileformat2.html, sect
 Only a file that SQLite has not yet opened is ever written this way.
 """
 
+import shutil
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import BinaryIO
@@ -32,11 +33,11 @@ _TYPES = np.array([1, 2, 3, 4, 5, 5, 6, 6]).repeat(8)
 
 
 class PageWriter:
-    def __init__(self, stream: BinaryIO, image: bytes) -> None:
-        """`image` is a whole database, to which the tables' pages are appended."""
+    def __init__(self, stream: BinaryIO, image: BinaryIO) -> None:
+        """`image` is a whole database, which is copied, and gets the tables' pages appended."""
         self._stream = stream
-        self._count = len(image) // PAGE_SIZE
-        stream.write(image)
+        shutil.copyfileobj(image, stream, 1 << 20)
+        self._count = image.tell() // PAGE_SIZE
 
     def fill(
         self,

@@ -4,23 +4,17 @@ The sum is written as a new store in a spill file. SQLite then copies its tables
 without decoding a row, within the caller's transaction.
 """
 
-import os
-import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import BinaryIO
-
-import numpy as np
 
 from alm.ngrams.counts import Counts
 from alm.ngrams.statistics import Statistics
-from alm.runtime.limits import temp_folder
 from alm.runtime.memory import spilling
 from alm.store import header
 from alm.store.counts import CountStore
-from alm.store.create import write_counts
+from alm.store.create import spill_database, unname, write_counts
 from alm.store.update import check_held
 
 # Updating a row in place costs about as much as reading and writing this many.
@@ -39,7 +33,7 @@ def rewrite(store: CountStore, change: Counts, after: ExitStack) -> None:
     check_held(counts.counts, counts.casings)
     counts = counts.without_empty(store.settings)
     casings = counts.casings
-    used = np.unique(casings.codes[casings.codes < 0]).tolist()
+    used = casings.mixed_codes()
     counts = replace(counts, casings=replace(casings, mixed={c: casings.mixed[c] for c in used}))
     with _attached(store, after) as stream:
         write_counts(stream, counts, Statistics.of(counts), store.stored_settings, [])
@@ -57,10 +51,8 @@ def rewrite(store: CountStore, change: Counts, after: ExitStack) -> None:
 def _attached(store: CountStore, after: ExitStack) -> Iterator[BinaryIO]:
     """An empty file to write a database to, which the connection then has as `fresh`."""
     with spilling():
-        handle, name = tempfile.mkstemp(".db", "alm-", temp_folder())
-        after.callback(Path(name).unlink, missing_ok=True)
-        with os.fdopen(handle, "r+b") as stream:
-            store.connection.execute("ATTACH ? AS fresh", [f"{Path(name).as_uri()}?mode=ro"])
-            with suppress(PermissionError):  # Windows cannot delete a file that is open
-                Path(name).unlink()
+        path, stream = spill_database(after)
+        with stream:
+            store.connection.execute("ATTACH ? AS fresh", [f"{path.as_uri()}?mode=ro"])
+            unname(path)
             yield stream

@@ -1,0 +1,137 @@
+"""Results are the same when every array is spilled, and on any number of threads."""
+
+import concurrent.futures
+import random
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import alm
+from alm.ngrams import assembly, batches, merging
+from alm.runtime import memory, threads
+from alm.store import rewrite
+
+# Each writes `out.*`, or prints its result.
+COMMANDS = [
+    "train out.db a.txt b.txt --arpa out.arpa",
+    "train out.arpa a.txt --order 4",
+    "train a.db b.txt --arpa out.arpa",
+    "forget ab.db b.txt",
+    "merge out.db a.db b.db --arpa out.arpa",
+    "merge out.db a.ngrams --arpa out.arpa",
+    "export ab.db out.arpa",
+    "export ab.db out.arpa --smoothing goodturing",
+    "export ab.db out.arpa --smoothing wittenbell --min-count 1,2,2",
+    "export ab.db out.arpa --top-words 9",
+    "export ab.db out.arpa --top-words 9 --closed",
+    "export ab.db out.ngrams",
+    "export ab.db out.alm",
+    "export ab.db out.alm --compress",
+    "export ab.db out.alm --quantize 4",
+    "export a.arpa out.db",
+    "export packed.alm out.arpa",
+    "prune a.arpa out.arpa --threshold 1e-3",
+    "prune ab.db out.arpa --to-size 150",
+    "mix out.arpa a.arpa b.db",
+    "ppl ab.db b.txt",
+    "ppl a.arpa b.txt",
+    "ppl a.alm b.txt",
+    "ppl packed.alm b.txt",
+]
+
+
+def random_text(seed):
+    rng = random.Random(seed)
+    words = ["the", "The", "a", "cat", "CAT", "iPhone", "sat", "on", *rng.sample("bcdefghjk", 5)]
+    return "".join(" ".join(rng.choices(words, k=rng.randint(2, 8))) + ".\n" for _ in range(30))
+
+
+@pytest.fixture(scope="module")
+def inputs():
+    """The content of each file, filled by the first test."""
+    return {}
+
+
+def prepare(cli):
+    for seed, name in enumerate("ab"):
+        Path(f"{name}.txt").write_text(random_text(seed))
+        cli("train", f"{name}.db", f"{name}.txt")
+    cli("train", "ab.db", "a.txt", "b.txt")
+    for arguments in ("a.arpa", "a.alm", "a.ngrams", "packed.alm --compress"):
+        cli("export", "a.db", *arguments.split())
+    return {path.name: path.read_bytes() for path in Path().iterdir()}
+
+
+def outcome(cli, inputs, *arguments):
+    for path in Path().glob("*.*"):
+        path.unlink()
+    for name, content in inputs.items():
+        Path(name).write_bytes(content)
+    printed = cli(*arguments).out
+    # A store's ledger holds the time, so it is compared by what it exports.
+    for store in {"out.db", arguments[1]} & {path.name for path in Path().glob("*.db")}:
+        assert alm.open(store).verify().ok
+        cli("export", store, f"out.{store}.arpa")
+    return printed, {p.name: p.read_bytes() for p in Path().glob("out.*") if p.suffix != ".db"}
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_spilling_and_threads_change_nothing(cli, inputs, monkeypatch, tmp_path, command):
+    inputs.update(inputs or prepare(cli))
+    pools, spills, pool, mapped = [], [], concurrent.futures.ThreadPoolExecutor, memory._map
+    monkeypatch.setattr(
+        concurrent.futures, "ThreadPoolExecutor", lambda size: pools.append(size) or pool(size)
+    )
+    monkeypatch.setattr(memory, "_map", lambda *given: spills.append(1) or mapped(*given))
+    expected = outcome(cli, inputs, *command.split())
+    assert any(expected)
+    assert not spills
+
+    (spill := tmp_path / "spill").mkdir()
+    monkeypatch.setattr(batches, "_is_full", lambda tokens: tokens > 60)
+    monkeypatch.setattr(rewrite, "is_quicker", lambda *_: command.startswith("train"))
+    monkeypatch.setattr(memory, "LARGE", 64)
+    monkeypatch.setattr(memory, "_ARRAYS", 0)
+    monkeypatch.setattr(memory, "_ARRAYS_BESIDE_SPILLS", 0)
+    monkeypatch.setattr(threads, "BLOCK", 37)
+    monkeypatch.setattr(alm.runtime.limits.os, "sched_getaffinity", lambda _: [0], raising=False)
+    for count in (1, 3):
+        pools.clear()
+        limits = "--memory", "400M", "--temp", spill, "--threads", count
+        assert outcome(cli, inputs, *command.split(), *limits) == expected
+        assert all(size <= count > 1 for size in pools)
+        assert not list(spill.iterdir())
+    # A plain container is used where it lies.
+    assert spills or ".alm " in command
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_merging_sorted_tries_equals_assembling_them(monkeypatch, seed):
+    monkeypatch.setattr(threads, "BLOCK", 16)
+    monkeypatch.setattr(merging, "_KEY_BITS", 12)
+    rng = np.random.default_rng(seed)
+    tries, numbers = [], []
+    for order in rng.integers(1, 5, 4):
+        numbers.append(np.sort(rng.choice(12, 7, replace=False)).astype(np.int32))
+        levels = [(np.zeros(7, int), np.arange(7))]
+        for size in rng.integers(1, 60, order - 1):
+            levels.append((rng.integers(len(levels[-1][0]), size=size), rng.integers(7, size=size)))
+        tries.append(assembly.assemble(7, levels)[0])
+    trie, nodes = merging.merge(12, tries, numbers)
+    for n in range(2, trie.order + 1):
+        expected = set()
+        for part, own, places in zip(tries, numbers, nodes, strict=True):
+            if part.order >= n:
+                expected.update(map(tuple, (rows := own[part.ngrams(n)]).tolist()))
+                assert trie.find(rows).tolist() == places[part.level(n)].tolist()
+        assert list(map(tuple, trie.ngrams(n).tolist())) == sorted(expected)
+
+
+def test_a_small_budget_holds_back_threads():
+    alm.configure(memory="400M", threads=64)
+    names = threads.parallel_map(
+        lambda _: threading.Event().wait(0.005) or threading.get_ident(), range(40)
+    )
+    assert 1 < len(set(names)) <= 4
