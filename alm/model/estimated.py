@@ -8,9 +8,11 @@ import numpy as np
 
 from alm.model.backoff import BackoffModel
 from alm.model.limits import Limits
+from alm.model.selection import inverse
 from alm.model.source import ModelSource
 from alm.model.word_limits import lacking, limit_words
 from alm.ngrams.counts import Counts
+from alm.runtime import memory
 from alm.runtime.errors import DataError, UsageError
 from alm.smoothing.method import Smoothing
 from alm.smoothing.normalise import renormalise
@@ -99,10 +101,10 @@ def _truncated(model: BackoffModel, order: int) -> BackoffModel:
 def _closed(model: BackoffModel) -> BackoffModel:
     unk = model.vocabulary.unk
     keep = lacking(model.trie, np.arange(len(model.vocabulary)) == unk)
-    if np.isneginf(model.logprobs[~keep]).all():
+    if np.isneginf(memory.compress(model.logprobs, inverse(keep)).max()):
         return model
     keep[unk + 1] = True
-    trie, logprobs = model.trie.select(keep), model.logprobs[keep]
+    trie, logprobs = model.trie.select(keep), memory.compress(model.logprobs, keep)
     logprobs[unk + 1] = -np.inf
     if np.isneginf(logprobs[trie.level(1)]).all():
         raise DataError("the model gives all of its probability to <unk>")

@@ -10,6 +10,7 @@ import numpy as np
 from alm.ngrams.coding import CodedText
 from alm.ngrams.counting import MAX_TOKENS, count
 from alm.ngrams.counts import Counts
+from alm.ngrams.vocabulary import check_forms
 from alm.runtime.arrays import Ints
 from alm.runtime.limits import memory_budget
 from alm.runtime.threads import ahead
@@ -75,6 +76,7 @@ class BatchCounter:
             starts.append(opened + size)
             size += len(tokens.ids)
             if _is_full(size):
+                check_forms(self._encoder.forms, self.settings.keep_case)
                 yield from self._cut(held, np.concatenate(starts), fresh, more=True)
                 held, starts, size, fresh = [], [], 0, False
         yield from self._cut(held, np.concatenate([[], *starts]).astype(int), fresh, more=False)

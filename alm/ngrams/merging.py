@@ -75,7 +75,8 @@ class _Level:
         spans, offsets = self._locate(start, stop)
         size = int(offsets[-1])
         keys, ranks = np.empty(size, np.int64), np.empty(size, np.int32)
-        bits, placed = (self.word_bits, size.bit_length()), []
+        bits = self.word_bits, size.bit_length()
+        placed: list[tuple[Ints, Ints]] = []
         for (trie, numbers, nodes), (low, high), (at, end) in zip(
             self.parts, spans, pairwise(offsets.tolist()), strict=True
         ):

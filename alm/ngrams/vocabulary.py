@@ -67,6 +67,12 @@ def check_word_count(count: int) -> None:
         raise DataError(f"the vocabulary is over the limit of {MAX_WORDS:,} words")
 
 
+def check_forms(forms: Sequence[str], keep_case: bool) -> None:
+    """Refuse spellings that make too many words, without waiting for the end of their text."""
+    if len(forms) > MAX_WORDS:
+        check_word_count(len(set(fold(forms, keep_case))))
+
+
 class Vocabulary:
     """Distinct words in code point order, the markers always among them.
 
