@@ -93,6 +93,7 @@ def test_spilling_and_threads_change_nothing(cli, inputs, monkeypatch, tmp_path,
     monkeypatch.setattr(batches, "_is_full", lambda tokens: tokens > 60)
     monkeypatch.setattr(rewrite, "is_quicker", lambda *_: command.startswith("train"))
     monkeypatch.setattr(memory, "LARGE", 64)
+    monkeypatch.setattr(memory, "_STRETCH", 48)
     monkeypatch.setattr(memory, "_ARRAYS", 0)
     monkeypatch.setattr(memory, "_ARRAYS_BESIDE_SPILLS", 0)
     monkeypatch.setattr(threads, "BLOCK", 37)

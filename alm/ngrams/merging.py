@@ -80,7 +80,7 @@ class _Level:
         for (trie, numbers, nodes), (low, high), (at, end) in zip(
             self.parts, spans, pairwise(offsets.tolist()), strict=True
         ):
-            followers = slice(trie.first[low], trie.first[high])
+            followers = trie.followers(low, high)
             parents = trie.spread(nodes[low:high], low, high)
             _make_keys(keys[at:end], parents, trie.words[followers], numbers, start, at, *bits)
             placed.append((nodes[followers], ranks[at:end]))

@@ -23,10 +23,11 @@ from numpy.typing import DTypeLike
 from alm.runtime.arrays import Array, Bools, Ints
 from alm.runtime.errors import DataError
 from alm.runtime.limits import memory_budget, temp_folder
-from alm.runtime.threads import blocks, for_blocks, parallel_map
+from alm.runtime.threads import blocks, parallel_map
 
 # Smaller arrays are not worth accounting for.
 LARGE = 1 << 22
+_STRETCH = 1 << 19
 # Shares of the budget: for arrays in memory; for those once spilling has begun, which leaves
 # room for mapped pages; and the point at which these are handed back.
 _ARRAYS, _ARRAYS_BESIDE_SPILLS, _FULL = 0.76, 0.2, 0.85
@@ -59,10 +60,10 @@ def computed(size: int, dtype: DTypeLike, function: Callable[[slice], Array | fl
     """An array filled on threads, each stretch of it with `function(stretch)`."""
     result = empty(size, dtype)
 
-    def fill(start: int, stop: int) -> None:
-        result[start:stop] = function(slice(start, stop))
+    def fill(at: slice) -> None:
+        result[at] = function(at)
 
-    for_blocks(fill, blocks(0, size, 1 << 19))
+    list(parallel_map(fill, slices(size)))
     return result
 
 
@@ -77,8 +78,7 @@ def take(values: Array, indexes: Ints) -> Array:
 
 def compress(values: Array, keep: Bools) -> Array:
     """`values[keep]`."""
-    spans = [slice(*span) for span in blocks(0, len(keep), 1 << 19)]
-    kept = parallel_map(lambda at: values[at][keep[at]], spans)
+    kept = parallel_map(lambda at: values[at][keep[at]], slices(len(keep)))
     return concatenate(kept, values.dtype, int(np.count_nonzero(keep)))
 
 
@@ -94,10 +94,23 @@ def concatenate(pieces: Iterable[Array], dtype: DTypeLike, size: int | None = No
     return result
 
 
-def ascends(values: Array) -> bool:
-    """Whether no value is less than the one before."""
-    pieces = (values[start : stop + 1] for start, stop in blocks(0, len(values), 1 << 19))
-    return not any((piece[1:] < piece[:-1]).any() for piece in pieces)
+def where(size: int, test: Callable[[slice], Bools]) -> Ints:
+    """The indexes below `size` that `test(stretch)` marks."""
+    found = Column(np.int64, size)
+    for at in slices(size):
+        found.append(np.flatnonzero(test(at)) + at.start)
+    return found.finish()
+
+
+def ascends(values: Array, *, strictly: bool = False) -> bool:
+    pieces = (values[at.start : at.stop + 1] for at in slices(len(values)))
+    falls = np.less_equal if strictly else np.less
+    return not any(falls(piece[1:], piece[:-1]).any() for piece in pieces)
+
+
+def slices(size: int) -> list[slice]:
+    """Stretches of an array, so short that temporaries of their size do not count."""
+    return [slice(*span) for span in blocks(0, size, _STRETCH)]
 
 
 def spilled(values: Array) -> Array:
@@ -151,6 +164,30 @@ class Column:
             self._file = tempfile.TemporaryFile(dir=temp_folder())  # noqa: SIM115 - see finish
             self._file.write(self._values[: self._size].data)
         self._values = self._values[:0].copy()
+
+
+class Shelf:
+    """Keeps blocks that are small, but as large as a model together. It is for one thread."""
+
+    def __init__(self) -> None:
+        self._size = 0
+        self._free: Array = np.zeros(0, np.uint8)
+
+    def keep(self, block: Array) -> Array:
+        """The block itself, or a copy in a spill file."""
+        self._size += block.nbytes
+        if self._size < LARGE or _secret or not block.size:
+            return block
+        # What is made of the blocks needs the rest of the room.
+        if self._size <= _ARRAYS_BESIDE_SPILLS * memory_budget() and _fits(block.nbytes):
+            _hold(block, block.nbytes)
+            return block
+        if block.nbytes > len(self._free):
+            self._free = _in_file(max(block.nbytes, self._size // 4), np.dtype(np.uint8))
+        copy = self._free[: block.nbytes].view(block.dtype).reshape(block.shape)
+        self._free = self._free[block.nbytes + -block.nbytes % 8 :]
+        copy[:] = block
+        return copy
 
 
 def watch(mapping: mmap.mmap) -> None:

@@ -10,6 +10,7 @@ from alm.runtime.files import PathLike, display_name, read_chunks
 from alm.runtime.report import Advance
 
 BLOCK_BYTES = 1 << 22
+MAX_LINE_BYTES = 1 << 29
 
 
 def read_lines(
@@ -36,6 +37,11 @@ def canonical_lines(
                 block = block.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
             lines_before += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
             yield original if verbatim else block
+    except OverflowError:
+        raise DataError(
+            f"{name}, line {lines_before + 1}: over the limit of {MAX_LINE_BYTES:,} bytes; "
+            "break the text into lines"
+        ) from None
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             lines_before += error.object[: error.start].decode(encoding, "ignore").count("\n")
@@ -47,9 +53,12 @@ def canonical_lines(
 
 def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
     held: list[bytes | memoryview] = []
+    size = 0
     for chunk in chunks:
         # A CR that ends the chunk may be half of a CRLF.
         cut = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
+        if (size := len(chunk) - cut + (0 if cut else size)) > MAX_LINE_BYTES:
+            raise OverflowError
         if cut:
             yield b"".join([*held, memoryview(chunk)[:cut]])
             held.clear()
