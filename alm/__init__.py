@@ -11,6 +11,7 @@ from alm.runtime.limits import configure as configure
 
 if TYPE_CHECKING:
     from alm.api.class_training import classlm as classlm
+    from alm.api.gathering import gather as gather
     from alm.api.merging import merge as merge
     from alm.api.mixing import mix as mix
     from alm.api.model import Model as Model
@@ -33,6 +34,7 @@ _HOMES = {
     "train": "training",
     "forget": "training",
     "merge": "merging",
+    "gather": "gathering",
     "verify": "verifying",
     "mix": "mixing",
     "repair": "reshaping",

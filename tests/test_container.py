@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import alm
-from alm.cli import passwords
+from alm.cli import terminal
 from alm.container import archive, cipher, planes
 from alm.container.quantize import quantize
 from alm.container.reader import Container
@@ -232,7 +232,7 @@ def test_the_password_comes_from_a_file_the_environment_or_a_prompt(cli, tiny, m
         cli("export", "a.alm", "plain.alm", "--no-encrypt")
     assert cli("ppl", "plain.alm", "--text", TEXT).out == expected
     answers = ["open sesame", "new", "knew", "new", "new"]
-    monkeypatch.setattr(passwords, "_at_terminal", lambda: True)
+    monkeypatch.setattr(terminal, "_at_terminal", lambda: True)
     monkeypatch.setattr("getpass.getpass", lambda question: answers.pop(0))
     assert cli("ppl", "a.alm", "--text", TEXT).out == expected
     assert "differ" in cli("export", tiny.path, "b.alm", "--encrypt", status=1).err

@@ -295,7 +295,7 @@ def test_segment_tells_marks_apart_if_the_model_does(trained, folder):
     [
         (["correct", "--error-rate", "1"], "--error-rate"),
         (["correct", "--chars"], "model of words"),
-        (["segment", "--threshold", "nan"], "--threshold"),
+        (["segment", "--end-threshold", "nan"], "--end-threshold"),
         (["segment", "--marks", "PAUSE"], "no token 'PAUSE'"),
         (["disambig"], "--map FILE or --restore"),
         (["disambig", "--restore", "e"], "letters with accents"),

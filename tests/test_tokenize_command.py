@@ -45,7 +45,7 @@ def test_mistakes_get_one_line(cli):
     assert "no such file" in cli("tokenize", "missing.txt", status=1).err
     assert "not both" in cli("tokenize", "a.txt", "--text", "a", status=2).err
     assert "line 2: expected a JSON" in cli("detokenize", stdin='[]\n[["a"', status=1).err
-    assert "line 1: expected a JSON" in cli("detokenize", "--json", stdin="a b", status=1).err
+    assert "line 1: expected a JSON" in cli("detokenize", "--json-only", stdin="a b", status=1).err
     assert "missing.py" in cli("tokenize", "--word-script", "missing.py", status=1).err
 
 

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from alm.api.held import Held
 from alm.container.options import Packing
 from alm.container.reader import Container
 from alm.container.writer import Contents, write_container
@@ -28,6 +29,8 @@ def provenance(source: ModelSource) -> tuple[dict[str, Any], list[Entry]] | None
         stored = None if source.limits.drops_counts else provenance(source.origin)
         changed = {"order": source.order, "smoothing": source.smoothing.to_json()}
         return stored and ({**stored[0], **changed}, stored[1])
+    if isinstance(source, Held):
+        return source.stored_settings, source.entries
     if isinstance(source, CountStore):
         return source.stored_settings, find_entries(source.connection)
     if isinstance(source, Container) and source.has_counts:

@@ -40,6 +40,7 @@ class Matching(RecordReading):
         step: int | None = None,
         accurate: bool = False,
         min_tokens: int = 1,
+        last_sentence: bool = False,
         explain: bool = True,
         **options: Any,
     ) -> "Results[Check, Checks]":
@@ -47,7 +48,8 @@ class Matching(RecordReading):
 
         Windows are pairs by default, and those with punctuation are passed over. `accurate`
         passes over none, and by default takes windows of the model's order. Without `explain`,
-        which is quicker, no result names the window that failed.
+        which is quicker, no result names the window that failed. `last_sentence` tests only
+        the last of a record's sentences.
         """
         from alm.tasks.forms import FormTest, is_punctuation
         from alm.tasks.matching import Checks
@@ -61,7 +63,7 @@ class Matching(RecordReading):
         def check(matches: "Matches") -> Checks:
             ids = matches.tokens.ids
             skip = np.zeros(len(ids), bool) if accurate else punctuation(matches.tokens)
-            return Checks.of(matches, size, skip, min_tokens)
+            return Checks.of(matches, size, skip, min_tokens, last_sentence)
 
         return Results(self._matched(text, options, check, located=explain))
 

@@ -65,7 +65,7 @@ def merge(
     check_weight(weight)
     smoothing = SmoothingOptions.take(options, Reading())
     with ExitStack() as spools:
-        found = _Inputs(store, as_paths(inputs), spools)
+        found = Inputs(store, as_paths(inputs), spools)
         if arpa is not None:
             check_output(arpa, "arpa", found.paths)
         inherited = None
@@ -87,10 +87,10 @@ def holds_counts(path: PathLike) -> bool:
 
 def unmerging(store: PathLike, inputs: Sequence[PathLike]) -> Callable[[Intake], None]:
     """A plan that subtracts inputs which were merged. They must be files."""
-    return _Inputs(store, inputs, ExitStack()).take_from
+    return Inputs(store, inputs, ExitStack()).take_from
 
 
-class _Inputs:
+class Inputs:
     def __init__(self, store: PathLike, paths: Sequence[PathLike], spools: ExitStack) -> None:
         if not paths:
             raise UsageError("no input was given")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from alm.api.arrays import Arrays
 from alm.api.exporting import Exporting
+from alm.api.holding import Holding
 from alm.api.inspecting import Inspecting
 from alm.api.matching import Matching
 from alm.api.model_types import ModelTypes
@@ -31,6 +32,7 @@ class Model(
     Revising,
     Rescoring,
     Exporting,
+    Holding,
     Reshaping,
     Inspecting,
     ModelTypes,

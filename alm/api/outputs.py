@@ -93,8 +93,9 @@ def write_model(
     format: str,
     case: str = "best",
     packing: Packing | None = None,
+    hints: bool = True,
 ) -> None:
-    """`format` comes from `output_format`."""
+    """`format` comes from `output_format`. `hints` name the text options of an ARPA file."""
     if case != "best":
         source = Respelled(source, case)
     (packing := packing or Packing()).check_format(format)
@@ -113,7 +114,7 @@ def write_model(
             FORMATS[format](source, stream)
     if format == "map":
         notice("a map holds ids, not words: keep it with a .vocab that is exported alike")
-    if format == "arpa":
+    if format == "arpa" and hints:
         tell_text_options(source.settings)
 
 

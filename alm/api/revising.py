@@ -109,13 +109,13 @@ class Revising(ModelBase):
         *,
         marks: Sequence[str] | None = None,
         ends: Sequence[str] | None = None,
-        threshold: float = THRESHOLD,
+        end_threshold: float = THRESHOLD,
         punctuate: bool = True,
         **options: Any,
     ) -> Iterator["Revision"]:
         """`marks` may be hidden inside a sentence, and `ends` at its end.
 
-        A sentence ends wherever the probability of that is over `threshold`.
+        A sentence ends wherever the probability of that is over `end_threshold`.
         """
         from alm.tasks.segment import Segmenter
 
@@ -128,7 +128,7 @@ class Revising(ModelBase):
                     job.encoder,
                     marks=marks,
                     ends=ends,
-                    threshold=threshold,
+                    threshold=end_threshold,
                     punctuate=punctuate,
                 )
             )

@@ -1,6 +1,5 @@
 """Text to sentences of tokens, and back."""
 
-import json
 import os
 import re
 import threading
@@ -12,13 +11,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from alm.ngrams.vocabulary import fold
-from alm.runtime.errors import DataError, UsageError
-from alm.runtime.files import PathLike, extension
+from alm.runtime.errors import UsageError
+from alm.runtime.files import PathLike
 from alm.runtime.report import progress
 from alm.runtime.threads import parallel_map
 from alm.text.classes import INVISIBLE
 from alm.text.corpus import (
-    JSON_EXTENSIONS,
     Block,
     Reading,
     Source,
@@ -28,10 +26,10 @@ from alm.text.corpus import (
 )
 from alm.text.detokenizer import Detokenizer
 from alm.text.encoders import CACHE_STRINGS, TextEncoder
-from alm.text.lines import read_lines
 from alm.text.paragraphs import unwrap
 from alm.text.rendering import JsonWriter, LineWriter, Spell
 from alm.text.settings import TextSettings
+from alm.text.token_lists import as_line, token_lines
 from alm.text.tokens import BOS_FORM
 
 if TYPE_CHECKING:
@@ -90,7 +88,7 @@ def tokenize(
 def detokenize(tokens: Iterable[str] | Iterable[Iterable[str]]) -> str:
     """A sentence's tokens, or several sentences, as one line with conventional spacing."""
     items = [tokens] if isinstance(tokens, str) else tokens
-    line = _as_line(item if isinstance(item, str) else " ".join(item) for item in items)
+    line = as_line(item if isinstance(item, str) else " ".join(item) for item in items)
     return Detokenizer().detokenize(line).decode()[:-1]
 
 
@@ -98,14 +96,16 @@ def tokenize_files(
     paths: Paths,
     *,
     json: bool = False,
+    indented: bool = False,
     classes: bool = False,
     model: "Model | PathLike | None" = None,
     **options: Any,
 ) -> Iterator[bytes]:
     """Stream files and folders as blocks of UTF-8, a sentence a line.
 
-    With `json`, each line of input gives one JSON list of sentences. `options` may also hold
-    `encoding`, `field` and `ext`. The rest is as for `tokenize`.
+    With `json`, each line of input gives one JSON list of sentences; with `indented`, those
+    are the items of one list. `options` may also hold `encoding`, `field` and `ext`. The rest is
+    as for `tokenize`.
     """
     sources = _sources(paths, options)
     settings, verbatim, spell = _plan(classes, model, options)
@@ -115,39 +115,38 @@ def tokenize_files(
         for block in packed(_blocks(sources, settings.paragraphs)):
             if encoder is None or len(encoder.forms) > CACHE_STRINGS:
                 encoder = TextEncoder(settings, verbatim=verbatim)
-                writer = JsonWriter(spell) if json else LineWriter(spell)
+                writer = JsonWriter(spell, indented) if json or indented else LineWriter(spell)
             tokens = encoder.encode(block.text)
             writer.learn(tokens.forms)
             yield partial(writer.write, tokens)
 
-    return parallel_map(lambda write: write(), writings())
+    blocks = parallel_map(lambda write: write(), writings())
+    return JsonWriter.enclosed(blocks) if indented else blocks
 
 
-def detokenize_files(paths: Paths, *, json: bool = False, **options: Any) -> Iterator[bytes]:
-    """Stream what `tokenize_files` wrote back as text, line for line.
+def detokenize_files(
+    paths: Paths, *, json_only: bool = False, by_sentence: bool = False, **options: Any
+) -> Iterator[bytes]:
+    """Stream what `tokenize_files` wrote back as text, line for line or else `by_sentence`.
 
-    A line that opens like a JSON list is read as one. With `json`, or in `.jsonl`, all must be.
+    A line that opens like a JSON list is read as one. With `json_only`, or in `.jsonl`, all must
+    be. A file may also be one JSON list, indented or not, with a list of sentences for each line.
     """
     sources = _sources(paths, options)
     if options:
         raise UsageError(f"unknown option {min(options)!r}")
+    yield from detokenize_blocks(
+        lines for source in sources for lines in token_lines(source, json_only, by_sentence)
+    )
+
+
+def detokenize_blocks(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Blocks of lines of tokens, as `tokenize_files` yields them, to as many lines of text."""
     detokenizer = Detokenizer()
-    for source in sources:
-        lines_before = 0
-        # Token lists are JSON Lines with no field to name, which `Source.content` would refuse.
-        listed = extension(source.path) in JSON_EXTENSIONS
-        content = read_lines(source.path, source.reading.encoding) if listed else None
-        for block in source.blocks(content):
-            lines = block.text
-            if json or listed or b'["' in lines or b"[]" in lines:
-                numbered = enumerate(lines.split(b"\n")[:-1], lines_before + 1)
-                lines = b"".join(
-                    _tokens_in(line, json or listed, source, n) for n, line in numbered
-                )
-            lines_before += lines.count(b"\n")
-            if len(detokenizer) > CACHE_STRINGS:
-                detokenizer = Detokenizer()
-            yield detokenizer.detokenize(lines)
+    for lines in blocks:
+        if len(detokenizer) > CACHE_STRINGS:
+            detokenizer = Detokenizer()
+        yield detokenizer.detokenize(lines)
 
 
 def _plan(
@@ -175,6 +174,12 @@ def kept_encoder(settings: TextSettings, verbatim: bool) -> TextEncoder:
     return encoder
 
 
+def whole_tokens(settings: TextSettings) -> Callable[[str], str]:
+    """A word script for pretokenized text, which classes each token as raw text would."""
+    encoder = TextEncoder(settings)
+    return lambda word: encoder.forms_of([word])[0]
+
+
 @lru_cache(8)
 def _cached_encoder(settings: TextSettings, verbatim: bool, thread: int) -> TextEncoder:
     return TextEncoder(settings, verbatim=verbatim)
@@ -194,26 +199,3 @@ def _blocks(sources: Sequence[Source], paragraphs: bool) -> Iterator[Block]:
     with progress("reading", total_size(sources)) as advance:
         for source in sources:
             yield from source.blocks(source.content(advance), paragraphs=paragraphs)
-
-
-_JSON_START = re.compile(rb'\s*(\[\[?"|\[\[\[|\[\[?\]\]?\s*$)')
-
-
-def _tokens_in(line: bytes, required: bool, source: Source, number: int) -> bytes:
-    if not (line.strip() if required else _JSON_START.match(line)):
-        return line + b"\n"
-    try:
-        sentences = json.loads(line)
-        if isinstance(sentences, list) and not any(isinstance(s, dict) for s in sentences):
-            return _as_line(s if isinstance(s, str) else " ".join(s) for s in sentences)
-    except (ValueError, TypeError, RecursionError):
-        pass
-    raise DataError(
-        f"{source.name}, line {number}: expected a JSON list of sentences on one line, "
-        'such as [["Hello","World","?"]]'
-    )
-
-
-def _as_line(parts: Iterable[str]) -> bytes:
-    text = " ".join(parts).replace("\n", " ").replace("\r", " ").replace("\0", " ")
-    return text.encode(errors="replace") + b"\n"

@@ -5,7 +5,6 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 
 from alm.runtime.errors import AlmError, SkippedError, UsageError
 
@@ -43,19 +42,43 @@ COMMANDS = {
     "tokenize": "tokenize",
     "detokenize": "tokenize",
 }
+# The headings of the help, each under the first command that it covers.
+SECTIONS = {
+    "train": "Build a model",
+    "prune": "Make a model from others",
+    "ppl": "Ask a model",
+    "weights": "Other types of model",
+    "fixcase": "Improve a text",
+    "info": "Inspect a model",
+    "tokenize": "Text without a model",
+}
+_OWN_OPTIONS = ("-h", "--help", "-V", "--version", "--install-completion", "--show-completion")
+
+
+def _is_old_style(arguments: Sequence[str]) -> bool:
+    """ANYKS ALM has no commands: options alone say what to do, even from the environment."""
+    if arguments:
+        return arguments[0].startswith("-") and arguments[0] not in _OWN_OPTIONS
+    from alm.cli.configuration import from_environment
+
+    return "_ALM_COMPLETE" not in os.environ and bool(from_environment(["method", "r-json"]))
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     from alm.cli import terminal
-    from alm.cli.app import build_app
 
     arguments = sys.argv[1:] if arguments is None else arguments
-    names = [arguments[0]] if arguments and arguments[0] in COMMANDS else list(COMMANDS)
     with terminal.attached():
         try:
-            for name in names:
-                import_module(f"alm.cli.{COMMANDS[name]}")
-            build_app(names)(list(arguments), prog_name="alm")
+            if _is_old_style(arguments):
+                from alm.cli.legacy import run_old_style
+
+                run_old_style(arguments)
+            else:
+                from alm.cli.app import build_app
+
+                named = arguments and arguments[0] in COMMANDS
+                build_app(arguments[:1] if named else COMMANDS)(list(arguments), prog_name="alm")
         except SystemExit as stop:
             return int(stop.code or 0)
         except SkippedError as error:
@@ -63,8 +86,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 terminal.complain(reason)
             return 1
         except AlmError as error:
-            terminal.complain(str(error))
+            notes = (f" ({note})" for note in getattr(error, "__notes__", ()))
+            terminal.complain("".join([str(error), *notes]))
             return 2 if isinstance(error, UsageError) else 1
+        except KeyboardInterrupt:
+            return 130
+        except BrokenPipeError:  # the reader has gone, as `head` does; nothing more can be flushed
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 1
         except OSError as error:
             terminal.complain(": ".join(str(p) for p in (error.filename, error.strerror) if p))
             return 1

@@ -20,7 +20,8 @@ def model_options(
         str | None,
         Option(
             metavar="W,W...",
-            help="The weight of MODEL, then of each --mix-with, --mix-script and --class-model.",
+            help="The weight of each model. MODEL is first, then --mix-with, --mix-script and "
+            "--class-model.",
             show_default="equal",
         ),
     ] = None,

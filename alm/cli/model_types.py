@@ -54,7 +54,7 @@ def classlm(
         str | None,
         Option(
             metavar="NAME",
-            help="A method of `alm smooth`.",
+            help="The smoothing method. Any of those of `alm smooth`.",
             show_default="mkneserney, or the store's",
         ),
     ] = None,

@@ -1,13 +1,12 @@
-"""The password option that every command has, and the prompt."""
+"""The password option that every command has."""
 
-import sys
 from contextlib import AbstractContextManager
 from typing import Annotated
 
 from typer import Option
 
-from alm.cli.terminal import printable
-from alm.container.passwords import read_password, using_password
+from alm.cli.terminal import prompting
+from alm.container.passwords import read_password
 
 
 def password_options(
@@ -24,19 +23,4 @@ def password_options(
 
 
 def passwords_from(password_file: str | None) -> AbstractContextManager[None]:
-    password = None if password_file is None else read_password(password_file)
-    return using_password(password, _prompt if _at_terminal() else None)
-
-
-def _at_terminal() -> bool:
-    # Standard input may be the text, so the terminal is recognised by either stream.
-    return any(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
-
-
-def _prompt(question: str) -> str:
-    from getpass import getpass
-
-    try:
-        return getpass(printable(question))
-    except EOFError:
-        return ""
+    return prompting(None if password_file is None else read_password(password_file))

@@ -3,6 +3,7 @@
 import inspect
 import sys
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -144,7 +145,8 @@ def mix(
         str | None, Option(metavar="W,W...", help="The weight of each model.", show_default="equal")
     ] = None,
     tune: Annotated[
-        str | None, Option(metavar="TEXT", help="Fit the weights to this held-out text.")
+        list[Path] | None,
+        Option(metavar="TEXT", help="Fit to this held-out file or folder. May be repeated."),
     ] = None,
     bayes: Annotated[
         int,
@@ -176,9 +178,9 @@ def mix(
     _report(outcome, out, json)
 
 
-def _sources(path: str | None, options: dict[str, Any]) -> list[Source] | None:
+def _sources(paths: str | list[Path] | None, options: dict[str, Any]) -> list[Source] | None:
     reading = Reading.take(options)
-    return None if path is None else find_sources(path, reading)
+    return None if paths in (None, []) else find_sources(paths or "", reading)
 
 
 def _report(outcome: "Outcome", out: str, json: bool) -> None:

@@ -17,7 +17,7 @@ from alm.runtime import report
 from alm.text.passages import Revision
 
 ChangesOption = Annotated[
-    bool, Option("--json", help="Print a JSON object for each line, with its changes.")
+    bool, Option("--json", help="Print JSON. Each line gives an object, with its changes.")
 ]
 _GROUPS = model_options, reading_options, text_options
 
@@ -109,7 +109,7 @@ def segment(
         str | None,
         Option(metavar="TOKENS", help="What may be hidden at its end.", show_default=". ? !"),
     ] = None,
-    threshold: Annotated[
+    end_threshold: Annotated[
         float, Option(metavar="P", help="End a sentence where that is more probable than this.")
     ] = THRESHOLD,
     punctuate: Annotated[bool, Option(help="Write the marks, or only break the lines.")] = True,
@@ -119,7 +119,7 @@ def segment(
     """Put sentence ends and punctuation back in unbroken text, and print a sentence a line."""
     sources = text_sources(paths, text, options)
     revisions = alm.open(model, **options).iter_segment(
-        sources, marks=marks, ends=ends, threshold=threshold, punctuate=punctuate
+        sources, marks=marks, ends=ends, end_threshold=end_threshold, punctuate=punctuate
     )
     _print(revisions, json, text)
 

@@ -11,8 +11,8 @@ def smoothing_options(
         str | None,
         Option(
             metavar="NAME",
-            help="mkneserney, kneserney, wittenbell, goodturing, cdiscount, ndiscount, addsmooth "
-            "or mle. Naming one resets the other smoothing options.",
+            help="The smoothing method. One of mkneserney, kneserney, wittenbell, goodturing, "
+            "cdiscount, ndiscount, addsmooth and mle. Naming one resets the other smoothing options.",
             show_default="mkneserney, or the store's",
         ),
     ] = None,

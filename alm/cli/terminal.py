@@ -4,11 +4,13 @@ import io
 import json
 import logging
 import math
+import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
+from alm.container.passwords import using_password
 from alm.runtime import report
 from alm.runtime.files import STANDARD_STREAM, writing
 
@@ -21,7 +23,32 @@ def printable(text: str) -> str:
 
 
 def complain(message: str) -> None:
-    print(f"alm: {printable(message)}", file=sys.stderr)
+    report.logger.error(message)
+
+
+def version() -> str:
+    from importlib.metadata import version
+
+    return f"alm {version('alm-ngram')}"
+
+
+def prompting(password: str | None = None) -> AbstractContextManager[None]:
+    """Within the block, a container's password is this one, or is asked for at a terminal."""
+    return using_password(password, _prompt if _at_terminal() else None)
+
+
+def _at_terminal() -> bool:
+    # Standard input may be the text, so the terminal is recognised by either stream.
+    return any(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
+
+
+def _prompt(question: str) -> str:
+    from getpass import getpass
+
+    try:
+        return getpass(printable(question))
+    except EOFError:
+        return ""
 
 
 def print_line(line: str) -> None:
@@ -58,7 +85,36 @@ def _finite(value: Any) -> Any:
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        complain(record.getMessage())
+        print(f"alm: {printable(record.getMessage())}", file=sys.stderr)
+
+
+class _LogLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record).replace(" WARNING ", " NOTICE ", 1))
+
+
+_notices = _Notices(logging.WARNING)
+
+
+def direct(
+    command: str, log: str | None, others: Iterable[Any], *, notices: bool, progress: bool = True
+) -> None:
+    """Choose what is shown until `attached` ends. `others` are the command's other values."""
+    if not notices:
+        _notices.setLevel(logging.ERROR)
+    if not (notices and progress):
+        report.show_progress(None)
+    if log is not None:
+        from alm.api.guards import check_appending
+
+        values = (item for one in others for item in (one if isinstance(one, list) else [one]))
+        check_appending(log, [value for value in values if isinstance(value, str | os.PathLike)])
+        handler = logging.FileHandler(log, encoding="utf-8", errors="backslashreplace")
+        layout = f"%(asctime)s alm {command}[%(process)d] %(levelname)s %(message)s"
+        handler.setFormatter(_LogLines(layout, "%Y-%m-%dT%H:%M:%S%z"))
+        report.logger.addHandler(handler)
+        report.logger.setLevel(logging.INFO)
+        report.logger.info("started")
 
 
 @contextmanager
@@ -84,11 +140,17 @@ def attached() -> Iterator[None]:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
-    notices = _Notices()
-    report.logger.addHandler(notices)
+    logger = report.logger
+    handlers, filters, level = logger.handlers, logger.filters, logger.level
+    logger.handlers, logger.filters = [*handlers, _notices], [*filters]
+    _notices.setLevel(logging.WARNING)
     report.show_progress(_progress_bar if sys.stderr.isatty() else None)
     try:
         yield
     finally:
         report.show_progress(None)
-        report.logger.removeHandler(notices)
+        logger.info("ended")
+        for handler in set(logger.handlers) - {*handlers, _notices}:
+            handler.close()
+        logger.handlers, logger.filters = handlers, filters
+        logger.setLevel(level)

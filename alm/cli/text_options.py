@@ -51,6 +51,9 @@ def text_options(
     drop_punctuation: Annotated[
         bool | None, _switch("--drop-punctuation", "Leave out punctuation and symbols.")
     ] = None,
+    break_at_punctuation: Annotated[
+        bool | None, _switch("--break-at-punctuation", "End a sentence at each mark left out.")
+    ] = None,
     good_words: Annotated[
         str | None, _file("Words that are never classed and always in the model, one a line.")
     ] = None,

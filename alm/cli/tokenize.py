@@ -16,7 +16,7 @@ def tokenize(
     paths: TextArguments = None,
     text: TextOption = None,
     json: Annotated[
-        bool, Option("--json", help="Print a JSON list of sentences for each line.")
+        bool, Option("--json", help="Print JSON. Each line gives a list of sentences.")
     ] = False,
     classes: Annotated[
         bool, Option("--classes", help="Show exactly what training would count.")
@@ -36,10 +36,10 @@ def tokenize(
 def detokenize(
     paths: TextArguments = None,
     text: TextOption = None,
-    json: Annotated[
-        bool, Option("--json", help="Refuse a line that is not a JSON list of sentences.")
+    json_only: Annotated[
+        bool, Option("--json-only", help="Refuse a line that is not a JSON list of sentences.")
     ] = False,
     **options: Any,
 ) -> None:
     """Join tokens into text with conventional spacing. Takes either output of tokenize."""
-    print_blocks(detokenize_files(text_sources(paths, text, options), json=json))
+    print_blocks(detokenize_files(text_sources(paths, text, options), json_only=json_only))

@@ -102,11 +102,17 @@ class Checks:
     """For each record, where the tokens of the first window that failed start and stop."""
 
     @classmethod
-    def of(cls, matches: Matches, step: int, passed_over: Bools, min_tokens: int) -> "Checks":
+    def of(
+        cls, matches: Matches, step: int, passed_over: Bools, min_tokens: int, last: bool = False
+    ) -> "Checks":
         """Every word must be known, and every window listed that holds no token `passed_over`."""
         count = len(matches.records)
         failed, sizes = np.zeros(2 * count, np.int64), np.zeros(count, np.int64)
         ids, lengths = matches.tokens.ids, matches.lengths
+        if last:  # the tokens of the other sentences are taken for markers, which are not tested
+            later = np.append(np.cumsum((ids == BOS_FORM)[::-1])[::-1], 0)
+            within = later[1:] - np.repeat(later[matches.edges[1:]], np.diff(matches.edges))
+            ids = np.where(within > 0, BOS_FORM, ids).astype(ids.dtype)
         _check(ids, lengths, passed_over, matches.edges, step, failed, sizes)
         ok = (failed[1::2] == 0) & (sizes >= max(min_tokens, 1))
         return cls(matches, ok, failed.reshape(-1, 2))

@@ -32,7 +32,7 @@ class Segmenter:
         punctuate: bool,
     ) -> None:
         if not 0 < threshold < 1:
-            raise UsageError("--threshold must be over 0 and under 1")
+            raise UsageError("--end-threshold must be over 0 and under 1")
         self._decoder, self._threshold = Decoder(model), threshold
         inner = _usable(model, encoder, marks, MARKS)
         final = _usable(model, encoder, ends, ENDS)

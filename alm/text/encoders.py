@@ -11,7 +11,7 @@ import numpy as np
 
 from alm.runtime.arrays import Bytes, Ints
 from alm.runtime.kernels import kernel_over
-from alm.text.classes import CLASSES, INVISIBLE, SPACE, WORD
+from alm.text.classes import CLASSES, INVISIBLE, SPACE, SYMBOL_CLASSES, WORD
 from alm.text.fields import intern_fields, split_characters, split_fields
 from alm.text.interning import Interner, padded, spans_of
 from alm.text.markers import hide_markers
@@ -116,6 +116,8 @@ class TextEncoder:
 
     def _assembled(self, written: Written, text: bytes, located: bool) -> tuple[Tokens, Ints]:
         """The tokens and, if located, the written token that each comes from."""
+        if self._settings.break_at_punctuation:
+            written = self._broken_at_marks(written)
         ids: Ints = written.ids
         form_ids: Ints = self._reader.spellings.form_ids
         if self._forms.vocabulary.needs_context and not self._forms.verbatim:
@@ -126,6 +128,13 @@ class TextEncoder:
         sources = np.empty(len(out) if located else 0, np.int64)
         size = _assemble(ids, form_ids, written.breaks, out, lines, sources)
         return Tokens(self.forms, out[:size], lines), sources[:size]
+
+    def _broken_at_marks(self, written: Written) -> Written:
+        spellings, symbols = self._reader.spellings, np.isin(self._forms.classes, SYMBOL_CLASSES)
+        marks = symbols[spellings.class_ids[written.ids]]
+        marks &= spellings.form_ids[written.ids] == LEFT_OUT
+        breaks = np.union1d(written.breaks, np.flatnonzero(marks)).astype(written.breaks.dtype)
+        return Written(written.ids, breaks, written.starts, written.ends)
 
     def _rewritten(self, written: Written) -> Ints:
         """The form of each token, from a word script that looks at the sentence so far."""

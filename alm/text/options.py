@@ -140,6 +140,7 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "spell_classes": _classes,
     "unk_classes": _classes,
     "drop_punctuation": bool,
+    "break_at_punctuation": bool,
     "good_words": listed_words,
     "bad_words": listed_words,
     "only_good": bool,

@@ -1,7 +1,8 @@
 """Tokens written out as text: a sentence a line, or a JSON list of sentences for each line."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -64,22 +65,37 @@ class LineWriter:
 
 
 class JsonWriter:
-    """Like `LineWriter`, with a list of sentences for each line of input."""
+    """Like `LineWriter`, with a list of sentences for each line of input.
+
+    `indented`, they are the items of one list, less the empty ones, and must be `enclosed`.
+    """
 
     _OPEN, _CLOSE, _SHIFT = 0, 1, 2
 
-    def __init__(self, spell: Spell) -> None:
-        self._spell = spell
-        self._fragments = Fragments(("[", "]\n", ",[", "]"))
+    def __init__(self, spell: Spell, indented: bool = False) -> None:
+        self._spell, self._indent = spell, f"\n{' ' * 12}" * indented
+        self._fragments = Fragments(
+            (",\n    [", "\n    ]", ",\n        [", "\n        ]")
+            if indented
+            else ("[", "]\n", ",[", "]")
+        )
+
+    @staticmethod
+    def enclosed(blocks: Iterable[bytes]) -> Iterator[bytes]:
+        filled = filter(None, blocks)
+        yield b"[" + next(filled, b"")[1:]
+        yield from filled
+        yield b"\n]\n"
 
     def learn(self, forms: list[str]) -> None:
         quoted = json.JSONEncoder(ensure_ascii=False).encode
         new = self._spell(forms[self._fragments.count - self._SHIFT :])
-        self._fragments.add(list(map(quoted, new)), ",")
+        self._fragments.add([self._indent + word for word in map(quoted, new)], ",")
 
     def write(self, tokens: Tokens) -> bytes:
-        edges = np.repeat(tokens.lines, 2)[1:-1]
-        brackets = np.tile([self._OPEN, self._CLOSE], len(tokens.lines) - 1)
+        lines = np.unique(tokens.lines) if self._indent else tokens.lines
+        edges = np.repeat(lines, 2)[1:-1]
+        brackets = np.tile([self._OPEN, self._CLOSE], len(lines) - 1)
         ids = np.insert(tokens.ids + self._SHIFT, edges, brackets)
         first = _after((ids == self._OPEN) | (ids == BOS_FORM + self._SHIFT))
         return self._fragments.join(ids, first & (ids != self._CLOSE))
@@ -87,3 +103,13 @@ class JsonWriter:
 
 def _after(marked: Bools) -> Bools:
     return np.concatenate([[False], marked])[: len(marked)]
+
+
+_FIRST_IN_LINE = re.compile(r"(?m)^([^\w\n]*)([^\W\d_])")
+_FIRST_IN_LIST = re.compile(r'(\[\s*(?:"(?:\\.|[^\w"\\])+",\s*)*")([^\W\d_])')
+
+
+def capitalized(block: bytes, *, json: bool) -> bytes:
+    """Written sentences, one a line or as JSON lists, each with a capital on its first word."""
+    first = _FIRST_IN_LIST if json else _FIRST_IN_LINE
+    return first.sub(lambda found: found[1] + found[2].title(), block.decode()).encode()

@@ -30,6 +30,7 @@ class TextSettings:
     spell_classes: tuple[str, ...] = ()
     unk_classes: tuple[str, ...] = ()
     drop_punctuation: bool = False
+    break_at_punctuation: bool = False
     good_words: tuple[str, ...] = ()
     bad_words: tuple[str, ...] = ()
     only_good: bool = False
@@ -122,6 +123,8 @@ class TextSettings:
                 )
         if bool(self.class_script) != bool(self.user_classes):
             raise UsageError("--class-script and --user-classes need each other")
+        if self.break_at_punctuation and not self.drop_punctuation:
+            raise UsageError("--break-at-punctuation needs --drop-punctuation")
         if self.only_good and not self.good_words:
             raise UsageError("--only-good needs a list of --good-words")
         return self

@@ -1,0 +1,49 @@
+"""Taking words out of counts, with every n-gram that holds one."""
+
+import numpy as np
+
+from alm.model.limits import Limits
+from alm.model.word_limits import holding, limit_words
+from alm.ngrams.counts import Counts
+from alm.ngrams.vocabulary import RESERVED_IDS, permanent_words
+from alm.runtime.errors import DataError
+from alm.text.settings import TextSettings
+
+
+def without_unknown(counts: Counts, *, alone: bool) -> Counts:
+    """With `alone`, `<unk>` keeps its count as a unigram."""
+    unk = counts.vocabulary.unk
+    if not counts.word_counts[unk]:
+        return counts
+    if not alone:
+        return limit_words(counts, TextSettings(), Limits(closed=True))
+    keep = ~holding(counts.trie, np.arange(len(counts.vocabulary)) == unk)
+    keep[unk + 1] = True
+    return counts.select(keep)
+
+
+def without_rare_words(
+    counts: Counts,
+    settings: TextSettings,
+    count: int | None,
+    documents: int | None,
+    wltf: float | None,
+) -> Counts:
+    """A word goes if it is at or below every limit given. Markers, classes and good words stay."""
+    vocabulary, seen = counts.vocabulary, counts.word_counts
+    spread = counts.documents[counts.trie.level(1)]
+    rare = np.ones(len(vocabulary), bool)
+    reserved = vocabulary.find(list(RESERVED_IDS))
+    rare[reserved[reserved >= 0]] = False
+    proper = int(rare.sum())
+    with np.errstate(divide="ignore"):
+        # Rounded as a .vocab file shows them, which is where a limit is read off.
+        ratings = np.round(1 + np.log(seen / max(seen[rare].sum(dtype=float), 1) * spread), 6)
+    for values, limit in ((seen, count), (spread, documents), (ratings, wltf)):
+        if limit is not None:
+            rare &= values <= limit
+    permanent = vocabulary.find([*permanent_words(settings), *settings.user_classes])
+    rare[permanent[permanent >= 0]] = False
+    if rare.sum() == proper > 0:
+        raise DataError("no word is above the limits on the vocabulary; lower them")
+    return counts.select(~holding(counts.trie, rare))
