@@ -121,7 +121,9 @@ def meanings():
 def test_a_name_means_one_thing_in_every_command_of_both_styles():
     new = meanings()
     assert {name: ways for name, ways in new.items() if len(ways) > 1} == {}
-    assert sum(map(len, table.GROUPS.values())) == len({n for g in table.GROUPS.values() for n in g})
+    assert sum(map(len, table.GROUPS.values())) == len(
+        {n for g in table.GROUPS.values() for n in g}
+    )
     # Each of these was compared with its new namesake, from which only its wording differs.
     reworded = {"only-good", "interpolate"}
     for name in new.keys() & table.OPTIONS.keys():
