@@ -5,7 +5,9 @@ import re
 import pytest
 
 from alm.cli import main
+from alm.cli.legacy.layouts import summary
 from alm.formats.abbr_file import original_id
+from alm.tasks.perplexity import Perplexity
 
 ALPHABET = "abcdefghijklmnopqrstuvwxyzабвгдеёжзийклмнопрстуфхцчшщъыьэюя"
 COMMON = f"-alphabet {ALPHABET} -size 3 -smoothing wittenbell -allow-unk -interpolate".split()
@@ -13,7 +15,7 @@ COMMON = f"-alphabet {ALPHABET} -size 3 -smoothing wittenbell -allow-unk -interp
 
 @pytest.fixture
 def old(shared, tmp_path, monkeypatch, capsys):
-    """Run among links to the original's files."""
+    """Run among copies of the original's files."""
     for file in (shared / "original-alm").iterdir():
         (tmp_path / file.name).write_bytes(file.read_bytes())
     monkeypatch.chdir(tmp_path)
@@ -78,10 +80,11 @@ def test_merge_adds_up_as_the_original(old, tmp_path):
     assert "ngram 1=210" in ours
 
 
-def test_pruning_and_sweeping_leave_what_the_original_does(old):
+def test_pruning_leaves_what_the_original_does(old):
     for lowest, left in ((3, [250, 5]), (2, [214, 5])):
         old(
-            f"-method aprune -r-arpa a.arpa -aprune-threshold 0.003 -aprune-max-gram {lowest} -w-arpa o"
+            "-method aprune -r-arpa a.arpa -aprune-threshold 0.003 "
+            f"-aprune-max-gram {lowest} -w-arpa o"
         )
         assert sizes("o")[1:] == left
 
@@ -93,8 +96,13 @@ def numbers_in(line):
 def test_ppl(ask):
     assert ask("ppl -debug 0", "поезд идёт в Москву.") == [
         "1 sentences, 5 words, 0 OOVs",
-        "0 zeroprobs, logprob= -3.17259700 ppl= 3.37882864 ppl1= 4.31041812",
+        "0 zeroprobs, logprob= -3.25348600 ppl= 3.48536019 ppl1= 4.47401257",
     ]
+    # The original leaves out the back-off of "в Москву", and so prints another total.
+    without = -3.253486 - table_of("a.arpa")["в москву"][1]
+    assert summary(Perplexity(1, 5, logprob=without, known=6))[1] == (
+        "0 zeroprobs, logprob= -3.17259700 ppl= 3.37882864 ppl1= 4.31041812"
+    )
     assert ask("ppl -debug 1", "поезд идёт")[2].startswith("info: work time shifting: ")
     traced = ask("ppl -debug 2", "поезд идёт в Тверь.")
     assert traced[0] == "info: <s> Поезд идёт в тверь <punct> </s>"

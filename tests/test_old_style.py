@@ -70,7 +70,8 @@ def test_train_has_the_original_s_cut_offs_and_complete_counts(trained):
     assert 10 ** model["goes to"] == pytest.approx((3 + 2 * 10 ** model["to"]) / 6, 1e-5)
     assert alm.verify("lm.arpa").ok
     trained(
-        f"{COMMON} -method train -r-map lm.map -r-vocab lm.vocab -w-arpa again -allow-unk -interpolate"
+        f"{COMMON} -method train -r-map lm.map -r-vocab lm.vocab -w-arpa again "
+        "-allow-unk -interpolate"
     )
     assert arpa("again") == model
 
@@ -152,7 +153,8 @@ def test_merge(trained):
     Path("parts").mkdir()
     for part in "ab":
         trained(
-            f"{COMMON} -method train -corpus text.txt -w-map parts/{part}.map -w-vocab parts/{part}.vocab"
+            f"{COMMON} -method train -corpus text.txt -w-map parts/{part}.map "
+            f"-w-vocab parts/{part}.vocab"
         )
     trained(f"{COMMON} -method merge -r-map parts -r-vocab parts -w-map m.map -w-vocab m.vocab")
     trained("-method merge -r-map m.map -r-vocab m.vocab -w-ngram m.ngrams")
@@ -218,7 +220,8 @@ def test_modify(trained):
     def edited(kind, line):
         write("edits.txt", line + "\n")
         trained(
-            f"{COMMON} -method modify -modify {kind} -modify-file edits.txt -r-arpa lm.arpa -w-arpa o"
+            f"{COMMON} -method modify -modify {kind} -modify-file edits.txt "
+            "-r-arpa lm.arpa -w-arpa o"
         )
         assert alm.verify("o").ok
         return arpa("o")

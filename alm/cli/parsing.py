@@ -99,7 +99,7 @@ class Command(TyperCommand):
             return {}
         names = {p.name for p in self.params}
         typed = {
-            name: Given(value, "")
+            name: Given(value if isinstance(value, str | bool) else list(value), "")
             for name, value in parsed.items()
             if isinstance(value, str | bool | list | tuple) and value != () and name in names
         }

@@ -3,7 +3,6 @@
 import inspect
 import sys
 from contextlib import redirect_stdout
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -145,7 +144,7 @@ def mix(
         str | None, Option(metavar="W,W...", help="The weight of each model.", show_default="equal")
     ] = None,
     tune: Annotated[
-        list[Path] | None,
+        list[str] | None,
         Option(metavar="TEXT", help="Fit to this held-out file or folder. May be repeated."),
     ] = None,
     bayes: Annotated[
@@ -178,9 +177,9 @@ def mix(
     _report(outcome, out, json)
 
 
-def _sources(paths: str | list[Path] | None, options: dict[str, Any]) -> list[Source] | None:
+def _sources(paths: str | list[str] | None, options: dict[str, Any]) -> list[Source] | None:
     reading = Reading.take(options)
-    return None if paths in (None, []) else find_sources(paths or "", reading)
+    return find_sources(paths, reading) if paths else None
 
 
 def _report(outcome: "Outcome", out: str, json: bool) -> None:

@@ -12,7 +12,8 @@ def smoothing_options(
         Option(
             metavar="NAME",
             help="The smoothing method. One of mkneserney, kneserney, wittenbell, goodturing, "
-            "cdiscount, ndiscount, addsmooth and mle. Naming one resets the other smoothing options.",
+            "cdiscount, ndiscount, addsmooth and mle. Naming one resets the other smoothing "
+            "options.",
             show_default="mkneserney, or the store's",
         ),
     ] = None,

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -98,9 +98,9 @@ def checktext(request: Request) -> None:
         for checks in results.batches:
             filled = _filled(records := checks.matches.records)
             ok = checks.ok[filled]
-            places = [numbers(np.arange(len(ok)) + seen + 1), " | "] if out else []
+            places = row(numbers(np.arange(len(ok)) + seen + 1), " | ") if out else ""
             seen, passed = seen + len(ok), passed + int(ok.sum())
-            yield row(*places, choice(ok, "NO | ", "YES | "), records.texts[filled], "\n").tobytes()
+            yield row(places, choice(ok, "NO | ", "YES | "), records.texts[filled], "\n").tobytes()
         if out:
             yield totals()
 
@@ -114,7 +114,7 @@ def counts(request: Request) -> None:
     from alm.text.columns import numbers, row
 
     sources, out, model = texts(request), request.get("w-text"), _model(request)
-    spaced = {"pretokenized": True, "word_script": whole_tokens(model.settings)}
+    spaced: dict[str, Any] = {"pretokenized": True, "word_script": whole_tokens(model.settings)}
     results = model.counts_each(
         sources, ngrams=request.get("ngrams"), **(spaced if model.settings.mode == "raw" else {})
     )
