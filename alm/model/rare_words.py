@@ -3,7 +3,7 @@
 import numpy as np
 
 from alm.model.limits import Limits
-from alm.model.word_limits import holding, limit_words
+from alm.model.word_limits import lacking, limit_words
 from alm.ngrams.counts import Counts
 from alm.ngrams.vocabulary import RESERVED_IDS, permanent_words
 from alm.runtime.errors import DataError
@@ -17,7 +17,7 @@ def without_unknown(counts: Counts, *, alone: bool) -> Counts:
         return counts
     if not alone:
         return limit_words(counts, TextSettings(), Limits(closed=True))
-    keep = ~holding(counts.trie, np.arange(len(counts.vocabulary)) == unk)
+    keep = lacking(counts.trie, np.arange(len(counts.vocabulary)) == unk)
     keep[unk + 1] = True
     return counts.select(keep)
 
@@ -46,4 +46,4 @@ def without_rare_words(
     rare[permanent[permanent >= 0]] = False
     if rare.sum() == proper > 0:
         raise DataError("no word is above the limits on the vocabulary; lower them")
-    return counts.select(~holding(counts.trie, rare))
+    return counts.select(lacking(counts.trie, rare))
