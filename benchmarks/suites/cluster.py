@@ -16,7 +16,7 @@ from alm.store.ledger import Entry
 from alm.text.corpus import Source
 from alm.text.fingerprints import Content
 from alm.text.settings import TextSettings
-from benchmarks.harness import Row, Timing
+from benchmarks.rows import Row, Timing
 
 ONE_THREAD = "import alm; alm.configure(threads=1)"
 
@@ -24,6 +24,8 @@ ONE_THREAD = "import alm; alm.configure(threads=1)"
 def run(bench):
     from tests.loopback import loopback
 
+    if bench.speed_only:
+        return
     with tempfile.TemporaryDirectory(dir=bench.folder) as folder, loopback(folder) as dask:
         stages = _Stages(bench, dask)
         for work, measure in (
@@ -37,7 +39,7 @@ def run(bench):
             if bench.wants(work):
                 seconds, millions, unit = measure()
                 figure = f"{millions / seconds:.3g} {unit} a second, of {millions:.3g}"
-                bench.add(Row(work, Timing(seconds), figure=figure))
+                bench.show(Row(work, Timing(seconds), figure=figure))
         _whole_run(bench, dask)
 
 
@@ -48,7 +50,9 @@ def _whole_run(bench, dask):
     dask.client.run(exec, ONE_THREAD)
     train = f"alm train {{0}}.db {bench.raw('en')} --arpa {{0}}.arpa"
     ours, local = (f"rm -f {name}.db; {train.format(name)}" for name in ("there", "here"))
-    bench.compare(work, f"{ours} --scheduler {dask.address}", "no cluster", local)
+    bench.show(
+        Row(work, bench.time(f"{ours} --scheduler {dask.address}"), "no cluster", bench.time(local))
+    )
     assert filecmp.cmp(bench.folder / "there.arpa", bench.folder / "here.arpa", shallow=False)
     bench.shell("rm there.db there.arpa here.db here.arpa")
 

@@ -5,7 +5,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from benchmarks.harness import Row, Timing
+from benchmarks.rows import Row, Timing
 
 ROOT = Path(__file__).resolve().parents[2]
 CTC_PYTHON = ROOT / "build/ctc/bin/python"
@@ -35,8 +35,8 @@ print(time.perf_counter() - start)
 
 def run(bench):
     tokens, test, store = bench.tokens("en"), bench.tokens("en-test"), bench.store()
-    plain = bench.made("en.alm", f"alm export {store} en.alm")
-    probing = bench.made("en.probing", f"build_binary {bench.arpa()} en.probing")
+    plain = bench.container(store)
+    probing = bench.probing()
     for name, text, target in (("the corpus", tokens, "2x"), ("the test set", test, "")):
         ours, query = f"alm ppl {plain} {text}", f"query -v summary {probing} < {text}"
         bench.compare(f"ppl of {name} from a container", ours, "query, probing", query, target)
@@ -58,7 +58,7 @@ def run(bench):
         _decoding(bench, work, plain, probing, test)
 
     for kind, raw in (("pretokenized", False), ("raw", True)):
-        if bench.wants(work := f"Container of {kind} text, 8 bits and compressed"):
+        if bench.studies(work := f"Container of {kind} text, 8 bits and compressed"):
             _size(bench, work, bench.store(raw=raw), bench.raw("en-test") if raw else test)
     bench.compare(
         "Store to container",
@@ -103,4 +103,4 @@ def _size(bench, work, store, test):
     facts, text = small.info(), bench.folder / test
     change = small.perplexity(text) / exact.perplexity(text) - 1
     figure = f"{facts['bytes'] / sum(facts['ngrams']):.2f} bytes an n-gram; ppl {change:+.3%}"
-    bench.add(Row(work, figure=figure, target="3.5 bytes; 0.5%"))
+    bench.show(Row(work, figure=figure, target="3.5 bytes; 0.5%"))

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 
 import alm
-from benchmarks.harness import Row, Timing
+from benchmarks.rows import Row, Timing
 
 LANGUAGES = {"en": "English", "ru": "Russian"}
 ALPHABETS = {"en": "abcdefghijklmnopqrstuvwxyz", "ru": "абвгдежзийклмнопрстуфхцчшщъыьэюя"}
@@ -17,8 +17,11 @@ ERROR_RATE = 0.05
 
 def run(bench):
     for corpus, language in LANGUAGES.items():
-        for name, measure in (("fixcase", measure_fixcase), ("correct", measure_correct)):
-            if bench.wants(work := f"{name}, {language} test set"):
+        for name, wanted, measure in (
+            ("fixcase", bench.studies, measure_fixcase),
+            ("correct", bench.wants, measure_correct),
+        ):
+            if wanted(work := f"{name}, {language} test set"):
                 text = (bench.folder / bench.raw(f"{corpus}-test")).read_text("utf-8")
                 measure(bench, work, corpus, bench.store(corpus, raw=True), text)
 
@@ -27,14 +30,8 @@ def revised(bench, command, text):
     """What a command makes of a text, and its time once kernels are cached."""
     (bench.folder / "revise-in.txt").write_text(text, "utf-8")
     line = f"alm {command} revise-in.txt > revise-out.txt"
-    bench.shell(line)
     timing = bench.time(line)
     return (bench.folder / "revise-out.txt").read_text("utf-8"), timing
-
-
-def container(bench, store):
-    name = store.replace(".db", ".alm")
-    return bench.made(name, f"alm export {store} {name}")
 
 
 def measure_fixcase(bench, work, corpus, store, text):
@@ -43,7 +40,7 @@ def measure_fixcase(bench, work, corpus, store, text):
     ours, model = case_errors(fixed, text), alm.open(bench.folder / store)
     theirs = min(case_errors(guess, text) for guess in commonest_casings(model, text.lower()))
     figure = f"{ours:,} errors against {theirs:,}: {1 - ours / theirs:.1%} fewer"
-    bench.add(Row(work, timing, "commonest casing", None, "25% fewer", figure))
+    bench.show(Row(work, timing, "commonest casing", None, "25% fewer", figure))
 
 
 def case_errors(guess, truth):
@@ -87,8 +84,9 @@ def measure_correct(bench, work, corpus, store, text):
         f"fixes {ours[0]:.1%} against {theirs[0]:.1%}; "
         f"changes {ours[1]:.2%} of right words against {theirs[1]:.2%}"
     )
-    bench.add(Row(work, timing, "symspellpy", peer, "fixes more; changes under 0.5%", figure))
-    _, timing = revised(bench, f"correct {container(bench, store)}", damaged)
+    bench.show(Row(work, None, "symspellpy", None, "fixes more; changes under 0.5%", figure))
+    bench.add(Row(f"{work}, from the store", timing, "symspellpy, building its index", peer))
+    _, timing = revised(bench, f"correct {bench.container(store)}", damaged)
     bench.add(Row(f"{work}, from a container", timing, "symspellpy, building its index", peer))
 
 

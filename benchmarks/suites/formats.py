@@ -3,7 +3,7 @@
 import statistics
 import time
 
-from benchmarks.harness import Row, Timing
+from benchmarks.rows import Row, Timing
 
 CLEAN = "rm -f out.*"
 

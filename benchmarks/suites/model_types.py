@@ -1,6 +1,6 @@
 """Mixtures, the cache, classes and skips: their perplexities, and what they cost."""
 
-from benchmarks.harness import Row, Timing
+from benchmarks.rows import Row, Timing
 
 HELD_OUT_LINES = 25_000
 CACHE = 2000
@@ -13,7 +13,7 @@ def run(bench):
         bench.compare(work, ours, "training, order 5", training, "0.33x", "rm -f out.*")
     if bench.wants("Scoring with a cache") or bench.wants("Scoring with a mixture"):
         _speeds(bench)
-    if bench.wants("Perplexity by type of model"):
+    if bench.studies("Perplexity by type of model"):
         _perplexities(bench)
 
 
@@ -26,9 +26,7 @@ def _models(bench):
     store = bench.made("most.db", f"head -n {kept} {tokens} | alm train most.db --pretokenized")
     bench.made("most.classes", f"alm classes {store} most.classes")
     classlm = f"alm classlm most-classes.alm {store} --word-classes most.classes"
-    return bench.made("most.alm", f"alm export {store} most.alm"), bench.made(
-        "most-classes.alm", classlm
-    )
+    return bench.container(store), bench.made("most-classes.alm", classlm)
 
 
 def _speeds(bench):
@@ -39,7 +37,6 @@ def _speeds(bench):
     bench.compare("Scoring with a cache, 24M tokens", cached, "without", parts[0], "0.5x")
     if bench.wants(work := "Scoring with a mixture of words and classes, 24M tokens"):
         mixed = f"{parts[0]} --class-model {classes} --word-classes most.classes"
-        bench.shell(mixed)
         apart = Timing(sum(bench.time(part).seconds for part in parts))
         bench.add(Row(work, bench.time(mixed), "its parts", apart, "0.5x"))
 
@@ -78,4 +75,4 @@ def _perplexities(bench):
             *[fitted.get("cache_weight")] * ("cache" in options),
         ]
         note = f"weights {', '.join(f'{share:.2f}' for share in shares)}" if shares else ""
-        bench.add(Row(f"Perplexity by type of model: {name}", None, note, None, target, figure))
+        bench.show(Row(f"Perplexity by type of model: {name}", None, note, None, target, figure))

@@ -3,22 +3,17 @@
 import random
 import statistics
 import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 
-from benchmarks.harness import Row, Timing
+from benchmarks.rows import Row, Timing
 
 CONTEXTS = 1000
 
 
 def run(bench):
-    arpa, store, corpus = bench.arpa(), bench.store(), bench.tokens("en")
-    container = bench.made("en.alm", f"alm export {store} en.alm")
-    binary = bench.made("en.probing", f"build_binary {arpa} en.probing")
-    # In a process of its own, or its models would count in the peak memory of all that follows.
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        for row in pool.submit(_predict, bench, container, store, binary).result():
-            bench.add(row)
+    store, corpus = bench.store(), bench.tokens("en")
+    container, binary = bench.container(store), bench.probing()
+    for row in _predict(bench, container, store, binary):
+        bench.add(row)
 
     for work, command, options, verbosity in (
         ("ppl --per-sentence", "ppl", "--per-sentence", "sentence"),
@@ -38,7 +33,6 @@ def run(bench):
         ("generate 2,000 sentences from a container", f"alm generate {container} -n 2000 --seed 1"),
     ):
         if bench.wants(work):
-            bench.shell(command)
             bench.add(Row(work, bench.time(command)))
 
 

@@ -1,6 +1,6 @@
 """Pruning and mixing, ARPA to ARPA: their speed, and what they do to perplexity."""
 
-from benchmarks.harness import Row
+from benchmarks.rows import Row
 
 CLEAN = "rm -f out.*"
 
@@ -32,11 +32,11 @@ def run(bench):
 def _pruning_cost(bench, arpa, test):
     import alm
 
-    if not bench.wants(work := "Perplexity after pruning"):
+    if not bench.studies(work := "Perplexity after pruning"):
         return
     model, text = alm.open(bench.folder / arpa), bench.folder / test
     figure = f"{model.perplexity(text):.1f} with {sum(model.info()['ngrams']):,} n-grams"
-    bench.add(Row(f"{work}, none", figure=figure))
+    bench.show(Row(f"{work}, none", figure=figure))
     for option, value in (
         ("threshold", 1e-8),
         ("threshold", 1e-7),
@@ -45,18 +45,18 @@ def _pruning_cost(bench, arpa, test):
     ):
         pruned = model.prune(**{option: value})
         figure = f"{pruned.model.perplexity(text):.1f} with {sum(pruned.ngrams):,} n-grams"
-        bench.add(Row(f"{work}, {option} {value}", figure=figure))
+        bench.show(Row(f"{work}, {option} {value}", figure=figure))
 
 
 def _mixing_gain(bench, arpa):
     import alm
 
-    if not bench.wants(work := "Perplexity after mixing"):
+    if not bench.studies(work := "Perplexity after mixing"):
         return
     other = bench.made("other.arpa", bench.lmplz("other.tok", 3, "other.arpa"))
     models = [alm.open(bench.folder / name) for name in (arpa, other)]
     dev, test = bench.folder / "other-dev.tok", bench.folder / "other-test.tok"
-    bench.add(Row(f"{work}, none", figure=f"{models[0].perplexity(test):.1f}"))
+    bench.show(Row(f"{work}, none", figure=f"{models[0].perplexity(test):.1f}"))
     for name, options in (
         ("linear, equal", {}),
         ("linear, tuned", {"tune": dev}),
@@ -66,4 +66,4 @@ def _mixing_gain(bench, arpa):
         mixed = alm.mix(None, models, **options)
         weights = ", ".join(f"{weight:.2f}" for weight in mixed.weights)
         figure = f"{mixed.model.perplexity(test):.1f} with weights {weights}"
-        bench.add(Row(f"{work}, {name}", figure=figure))
+        bench.show(Row(f"{work}, {name}", figure=figure))

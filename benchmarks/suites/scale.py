@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from benchmarks.harness import Row
+from benchmarks.rows import Row
 
 CLEAN = "rm -f out.*"
 
@@ -21,7 +21,6 @@ def run(bench):
         timing = bench.time(command, CLEAN)
         return timing, timing.seconds / sum(alm.open(bench.folder / "out.db").info()["ngrams"])
 
-    train(small, "1G")  # compiles the kernels
     (_, roomy), (_, tight), (timing, cost) = (
         train(small, "2G"),
         train(small, "1G"),

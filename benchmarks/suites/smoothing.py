@@ -6,7 +6,7 @@ from pathlib import Path
 import alm
 from alm.model.backoff import BackoffModel
 from alm.smoothing.choice import METHODS, choose
-from benchmarks.harness import Row
+from benchmarks.rows import Row
 
 LANGUAGES = {"en": "English", "ru": "Russian"}
 PARTS = 200
@@ -17,9 +17,9 @@ VARIANTS += [(name, True) for name, method in METHODS.items() if method.can_inte
 def run(bench):
     _exports(bench)
     for corpus, language in LANGUAGES.items():
-        if bench.wants(work := f"Perplexity, {language}"):
+        if bench.studies(work := f"Perplexity, {language}"):
             _perplexities(bench, corpus, work)
-        if bench.wants(work := f"Tuned perplexity, {language}"):
+        if bench.studies(work := f"Tuned perplexity, {language}"):
             _tuning(bench, corpus, work)
 
 
@@ -30,7 +30,6 @@ def _exports(bench):
         if not bench.wants(work := f"Export with {options}"):
             continue
         if timing is None:
-            bench.shell(f"{default} {options}")  # fills the kernel cache
             timing = bench.time(default, "rm -f out.*")
         ours = bench.time(f"{default} {options}", "rm -f out.*")
         bench.add(Row(work, ours, "default", timing, "0.67x"))
@@ -64,7 +63,7 @@ def _perplexities(bench, corpus, work):
         figure = f"{total.ppl:.1f}; {total.ppl_known:.1f} without OOVs"
         if total.zeroprobs:
             figure = f"{total.zeroprobs / (total.words + total.sentences):.0%} zeroprobs"
-        bench.add(Row(f"{work}, {smoothing}", figure=figure))
+        bench.show(Row(f"{work}, {smoothing}", figure=figure))
 
 
 def _tuning(bench, corpus, work):
@@ -83,4 +82,4 @@ def _tuning(bench, corpus, work):
     rows = (work, total.ppl, "3% lower"), (f"{work}, without OOVs", total.ppl_known, "")
     for (label, ours, target), peer in zip(rows, map(float, theirs), strict=True):
         figure = f"{ours:.1f}: {1 - ours / peer:.1%} lower"
-        bench.add(Row(label, peer=f"KenLM: {peer:.1f}", figure=figure, target=target))
+        bench.show(Row(label, peer=f"KenLM: {peer:.1f}", figure=figure, target=target))

@@ -10,8 +10,8 @@ import alm
 from alm.tasks.decoder import Decoder
 from alm.tasks.lattice import Lattice
 from alm.text.encoders import TextEncoder
-from benchmarks.harness import Row, Timing
-from benchmarks.suites.correction import LANGUAGES, WORD, container, revised
+from benchmarks.rows import Row, Timing
+from benchmarks.suites.correction import LANGUAGES, WORD, revised
 
 SENTENCES_A_LINE = 200
 LINES_A_STRETCH, LEAST_YO = 50, 0.04
@@ -19,9 +19,9 @@ LINES_A_STRETCH, LEAST_YO = 50, 0.04
 
 def run(bench):
     for corpus, language in LANGUAGES.items():
-        if bench.wants(work := f"segment, {language} test set"):
+        if bench.studies(work := f"segment, {language} test set"):
             measure_segment(bench, work, corpus)
-    if bench.wants(work := "disambig, restoring ё"):
+    if bench.studies(work := "disambig, restoring ё"):
         measure_yo(bench, work)
     if bench.wants(work := "Decode with two alternatives a token"):
         measure_decoder(bench, work)
@@ -56,7 +56,7 @@ def f_measure(found, truth):
 def measure_segment(bench, work, corpus):
     store = bench.store(corpus, raw=True)
     text, truth, given = unbroken(spoken(read(bench, f"{corpus}-test")))
-    out, timing = revised(bench, f"segment {container(bench, store)} --no-punctuate", text)
+    out, timing = revised(bench, f"segment {bench.container(store)} --no-punctuate", text)
     assert out.split() == text.split()
     ours = f_measure(ends_of([line.split() for line in out.splitlines()]) - given, truth)
     rates = opening_rates(alm.open(bench.folder / store))
@@ -69,7 +69,7 @@ def measure_segment(bench, work, corpus):
         f"F1 {ours[0]:.3f} (precision {ours[1]:.3f}, recall {ours[2]:.3f}) against {theirs:.3f}"
     )
     figure += f"; {len(rated) / timing.seconds:,.0f} words a second"
-    bench.add(Row(work, timing, "usual first words", None, "higher F1", figure))
+    bench.show(Row(work, timing, "usual first words", None, "higher F1", figure))
 
 
 def opening_rates(model):
@@ -106,7 +106,7 @@ def measure_yo(bench, work):
         f"{len(wrong[0])} errors against {len(wrong[1])} in {len(meant):,} words; "
         f"in words seen both ways, {sum(wrong[0])} against {sum(wrong[1])}"
     )
-    bench.add(Row(work, timing, "commonest spelling", None, "fewer errors", figure))
+    bench.show(Row(work, timing, "commonest spelling", None, "fewer errors", figure))
 
 
 def without_yo(text):

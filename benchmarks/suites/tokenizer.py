@@ -7,7 +7,7 @@ imports, on one line in twenty, and their time is scaled by the count of words.
 import statistics
 import timeit
 
-from benchmarks.harness import Row, Timing
+from benchmarks.rows import Row, Timing
 
 ONE_IN = 20
 
@@ -33,7 +33,6 @@ def run(bench):
 
 
 def beside_peers(bench, work, name):
-    bench.shell(f"alm tokenize {name}")
     ours = bench.time(f"alm tokenize {name}")
     lines = [line for line in (bench.folder / name).read_text("utf-8").split("\n") if line.strip()]
     words = [len(line.split()) for line in lines]

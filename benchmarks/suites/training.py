@@ -1,6 +1,6 @@
 """Training, adding text, and scoring from a store."""
 
-from benchmarks.harness import Row
+from benchmarks.rows import Row
 
 CLEAN = "rm -f out.*"
 SENTENCE = "'it was the best of times , said the old man .'"
