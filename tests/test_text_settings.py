@@ -8,7 +8,7 @@ import pytest
 
 from alm import tokenize
 from alm.runtime.errors import DataError, UsageError
-from alm.text.encoders import counted_forms, make_encoder
+from alm.text.encoders import TextEncoder
 from alm.text.settings import TextSettings
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -129,7 +129,7 @@ def test_a_failing_script_is_named(tmp_path, code, message):
 
 
 def test_an_encoder_outlives_a_scripts_failure():
-    encoder = make_encoder(TextSettings.from_options(word_script=lambda word: word[1] + word))
+    encoder = TextEncoder(TextSettings.from_options(word_script=lambda word: word[1] + word))
     with pytest.raises(DataError):
         encoder.encode(b"ab c\n")
     assert [encoder.forms[i] for i in encoder.encode(b"ab\n").ids] == ["<s>", "bab", "</s>"]
@@ -159,8 +159,13 @@ def test_stored_settings_hold_lists_but_no_code(tmp_path):
 def test_a_vocabulary_implies_settings():
     assert TextSettings.for_words(["a", "<unk>"]).mode == "pretokenized"
     settings = TextSettings.for_words(["a", "<num>"])
-    assert counted_forms(settings, ["5", "XIV", ",", "1-2"]) == ["<num>", "<num>", ",", "1-2"]
-    assert counted_forms(settings.for_query(unk_classes="range"), ["1-2"]) == ["<unk>"]
+    assert TextEncoder(settings).forms_of(["5", "XIV", ",", "1-2"]) == [
+        "<num>",
+        "<num>",
+        ",",
+        "1-2",
+    ]
+    assert TextEncoder(settings.for_query(unk_classes="range")).forms_of(["1-2"]) == ["<unk>"]
 
 
 def test_flags_reproduce_settings(cli):
@@ -174,4 +179,4 @@ def test_single_words_get_the_forms_of_training():
     settings = TextSettings.from_options(bad_words=["b"], drop_punctuation=True)
     words = ["<s>", "</S>", "<unk>", "<num>", "<punct>", "1500", "B", ",", "Кoт", "a,b"]
     forms = ["<s>", "</s>", "<unk>", "<num>", "", "<num>", "<unk>", "", "Кот", "a,b"]
-    assert counted_forms(settings, words) == forms
+    assert TextEncoder(settings).forms_of(words) == forms

@@ -13,7 +13,7 @@ from alm.runtime.files import PathLike
 from alm.runtime.report import notice
 from alm.store.file import StoreFile
 from alm.text.corpus import Block, Reading, Source, find_sources, packed, read_blocks
-from alm.text.encoders import make_encoder
+from alm.text.encoders import TextEncoder
 from alm.text.settings import TextSettings
 from alm.text.tokens import Tokens
 
@@ -73,7 +73,7 @@ class ModelBase:
         options = dict(options)
         sources = sources_of(text, Reading.take(options))
         settings = self.settings.for_query(**options) if options else self.settings
-        encoder = make_encoder(settings.for_query())
+        encoder = TextEncoder(settings.for_query())
         for block in packed(read_blocks(sources, "reading", paragraphs=settings.paragraphs)):
             yield block, encoder.encode(block.text)
 

@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from alm.api.base import ModelBase
-from alm.runtime.errors import DataError, UsageError
+from alm.runtime.errors import DataError, UsageError, refuse_unknown
 from alm.runtime.files import PathLike
 from alm.store.file import StoreFile
 from alm.text.corpus import Reading
@@ -24,7 +24,7 @@ class Exporting(ModelBase):
 
         options["smoothing"] = smoothing
         asked = SmoothingOptions.take(options, Reading.take(options))
-        _refuse_others(options)
+        refuse_unknown(options)
         with self.snapshot() as source:
             if not isinstance(source, CountStore):
                 if (counts := source.counts()) is None:
@@ -67,7 +67,7 @@ class Exporting(ModelBase):
         asked = SmoothingOptions.take(options, Reading.take(options))
         read = [self.path, options.get("vocab"), *(text.path for text in asked.held_out or ())]
         limits, packing = Limits.take(options), Packing.take(options)
-        _refuse_others(options)
+        refuse_unknown(options)
         check_spelling(case, unk_spelling)
         format = output_format(out, format, [p for p in read if isinstance(p, str | os.PathLike)])
         packing.check_format(format)
@@ -83,8 +83,3 @@ class Exporting(ModelBase):
                 omits = limits.closed and not unk_spelling
                 source = Respelled(source, case, limits.vocab or (), unk_spelling, omits_unk=omits)
             write_model(source, out, format, packing=packing)
-
-
-def _refuse_others(options: dict[str, Any]) -> None:
-    if options:
-        raise UsageError(f"unknown option {min(options)!r}")

@@ -91,13 +91,10 @@ def write_model(
     source: ModelSource,
     out: PathLike,
     format: str,
-    case: str = "best",
     packing: Packing | None = None,
     hints: bool = True,
 ) -> None:
     """`format` comes from `output_format`. `hints` name the text options of an ARPA file."""
-    if case != "best":
-        source = Respelled(source, case)
     (packing := packing or Packing()).check_format(format)
     if format == "alm":
         return pack(source, out, packing)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from alm.api.base import ModelBase, Text, sources_of
-from alm.runtime.errors import DataError, UsageError
+from alm.runtime.errors import DataError, UsageError, refuse_unknown
 from alm.runtime.files import PathLike
 from alm.runtime.report import notice
 from alm.text.corpus import Reading, Source
@@ -135,8 +135,7 @@ class Reshaping(ModelBase):
         from alm.api.outcome import Destination
 
         destination = Destination(out, options, [self.path, *inputs])
-        if options:
-            raise UsageError(f"unknown option {min(options)!r}")
+        refuse_unknown(options)
         return destination
 
     def _deliver(

@@ -11,7 +11,7 @@ from alm.runtime.files import STANDARD_STREAM
 from alm.smoothing.choice import OPTIONS, choose
 from alm.smoothing.method import Smoothing
 from alm.text.corpus import Reading, Source, packed
-from alm.text.encoders import make_encoder
+from alm.text.encoders import TextEncoder
 from alm.text.settings import TextSettings
 from alm.text.tokens import Tokens
 
@@ -53,6 +53,6 @@ class SmoothingOptions:
         return tune(counts(), settings, smoothing, self.tokens(settings))
 
     def tokens(self, settings: TextSettings) -> Iterator[Tokens]:
-        encoder, sources = make_encoder(settings.for_query()), self.held_out or []
+        encoder, sources = TextEncoder(settings.for_query()), self.held_out or []
         blocks = (b for source in sources for b in source.blocks(paragraphs=settings.paragraphs))
         return (encoder.encode(block.text) for block in packed(blocks))

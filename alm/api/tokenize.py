@@ -3,7 +3,7 @@
 import os
 import re
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -11,18 +11,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from alm.ngrams.vocabulary import fold
-from alm.runtime.errors import UsageError
+from alm.runtime.errors import refuse_unknown
 from alm.runtime.files import PathLike
-from alm.runtime.report import progress
 from alm.runtime.threads import parallel_map
 from alm.text.classes import INVISIBLE
 from alm.text.corpus import (
-    Block,
     Reading,
     Source,
     find_sources,
     packed,
-    total_size,
+    read_blocks,
 )
 from alm.text.detokenizer import Detokenizer
 from alm.text.encoders import CACHE_STRINGS, TextEncoder
@@ -112,7 +110,7 @@ def tokenize_files(
 
     def writings() -> Iterator[Callable[[], bytes]]:
         encoder = None
-        for block in packed(_blocks(sources, settings.paragraphs)):
+        for block in packed(read_blocks(sources, "reading", paragraphs=settings.paragraphs)):
             if encoder is None or len(encoder.forms) > CACHE_STRINGS:
                 encoder = TextEncoder(settings, verbatim=verbatim)
                 writer = JsonWriter(spell, indented) if json or indented else LineWriter(spell)
@@ -133,8 +131,7 @@ def detokenize_files(
     be. A file may also be one JSON list, indented or not, with a list of sentences for each line.
     """
     sources = _sources(paths, options)
-    if options:
-        raise UsageError(f"unknown option {min(options)!r}")
+    refuse_unknown(options)
     yield from detokenize_blocks(
         lines for source in sources for lines in token_lines(source, json_only, by_sentence)
     )
@@ -193,9 +190,3 @@ def _sources(paths: Paths, options: dict[str, Any]) -> list[Source]:
         for item in ([paths] if isinstance(paths, str | os.PathLike) else paths)
         for source in ([item] if isinstance(item, Source) else find_sources(item, reading))
     ]
-
-
-def _blocks(sources: Sequence[Source], paragraphs: bool) -> Iterator[Block]:
-    with progress("reading", total_size(sources)) as advance:
-        for source in sources:
-            yield from source.blocks(source.content(advance), paragraphs=paragraphs)

@@ -9,7 +9,7 @@ from alm.container.passwords import PasswordNeededError, take_password, using_pa
 from alm.formats.arpa_reader import ArpaModel, Flaw, read_arpa_leniently
 from alm.model.backoff import BackoffModel
 from alm.model.source import ModelSource
-from alm.runtime.errors import DataError, UsageError
+from alm.runtime.errors import DataError, refuse_unknown
 from alm.runtime.files import PathLike
 from alm.store import connection
 from alm.store.counts import CountStore
@@ -26,8 +26,7 @@ def verify(path: PathLike, **options: Any) -> Verification:
     if "password" in options or "password_file" in options:
         with using_password(take_password(options)):
             return verify(path, **options)
-    if options:
-        raise UsageError(f"unknown option {min(options)!r}")
+    refuse_unknown(options)
     arpa = is_arpa(path)
     if not arpa and not form_of(path) and Path(path).suffix not in (".db", ".alm"):
         open_holder(path)  # says what else the file is

@@ -15,7 +15,7 @@ from alm.runtime.arrays import Array, Bools, Ints, singles
 from alm.runtime.errors import DataError
 from alm.runtime.kernels import kernel_over
 from alm.runtime.threads import blocks, parallel_map
-from alm.text.encoders import counted_forms
+from alm.text.encoders import TextEncoder
 from alm.text.settings import TextSettings
 from alm.text.tokens import MARKERS
 
@@ -63,7 +63,7 @@ class Imported:
 
 def as_counts(listed: CountList, settings: TextSettings) -> Imported:
     """Each word as these settings count it. N-grams that thereby become one are added up."""
-    counted = counted_forms(settings, listed.forms)
+    counted = TextEncoder(settings).forms_of(listed.forms)
     forms = list(dict.fromkeys([*MARKERS, *filter(None, counted)]))
     # Backwards, no form comes after <s>, so none is coded as the opening of a sentence.
     backwards = np.arange(len(forms), dtype=np.int32)[::-1].copy()

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from alm.model.backoff import BackoffModel
-from alm.model.union import scatter
 from alm.ngrams.assembly import assemble, unite
 from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary
@@ -37,8 +36,8 @@ def inserted(
     trie, (nodes, _) = unite(len(vocabulary), [model.trie, extra], numbers)
     logprobs = memory.full(len(trie), np.nan, np.float32)
     backoffs = memory.zeros(trie.contexts, np.float32)
-    scatter(logprobs, nodes, model.logprobs)
-    scatter(backoffs, nodes, model.backoffs)
+    memory.put(logprobs, nodes, model.logprobs)
+    memory.put(backoffs, nodes, model.backoffs)
     for part in rows:
         places = trie.find(part.ngrams)
         logprobs[places] = part.logprobs

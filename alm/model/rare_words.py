@@ -5,7 +5,8 @@ import numpy as np
 from alm.model.limits import Limits
 from alm.model.word_limits import lacking, limit_words
 from alm.ngrams.counts import Counts
-from alm.ngrams.vocabulary import RESERVED_IDS, permanent_words
+from alm.ngrams.ratings import rated_words, ratings
+from alm.ngrams.vocabulary import permanent_words
 from alm.runtime.errors import DataError
 from alm.text.settings import TextSettings
 
@@ -32,14 +33,11 @@ def without_rare_words(
     """A word goes if it is at or below every limit given. Markers, classes and good words stay."""
     vocabulary, seen = counts.vocabulary, counts.word_counts
     spread = counts.documents[counts.trie.level(1)]
-    rare = np.ones(len(vocabulary), bool)
-    reserved = vocabulary.find(list(RESERVED_IDS))
-    rare[reserved[reserved >= 0]] = False
+    rare, rating = rated_words(vocabulary), np.zeros(len(vocabulary))
     proper = int(rare.sum())
-    with np.errstate(divide="ignore"):
-        # Rounded as a .vocab file shows them, which is where a limit is read off.
-        ratings = np.round(1 + np.log(seen / max(seen[rare].sum(dtype=float), 1) * spread), 6)
-    for values, limit in ((seen, count), (spread, documents), (ratings, wltf)):
+    # Rounded as a .vocab file shows them, which is where a limit is read off.
+    rating[rare] = ratings(seen[rare], spread[rare])[1].round(6)
+    for values, limit in ((seen, count), (spread, documents), (rating, wltf)):
         if limit is not None:
             rare &= values <= limit
     permanent = vocabulary.find([*permanent_words(settings), *settings.user_classes])

@@ -13,7 +13,7 @@ from alm.ngrams.trie import ROOT, Trie
 from alm.ngrams.vocabulary import Vocabulary
 from alm.runtime import memory
 from alm.runtime.arrays import Floats, Ints
-from alm.runtime.threads import blocks, for_blocks
+from alm.runtime.threads import for_blocks
 from alm.text.tokens import MARKERS, Tokens
 
 
@@ -63,9 +63,9 @@ class Union:
         logprobs = memory.full(trie.starts[order + 1], np.nan, np.float32)
         logprobs[trie.level(1)] = unknown
         listed = model.trie.starts[min(order, model.order) + 1]
-        scatter(logprobs, nodes, model.logprobs[:listed])
+        memory.put(logprobs, nodes, model.logprobs[:listed])
         backoffs = memory.zeros(trie.contexts, np.float32)
-        scatter(backoffs, nodes, model.backoffs)
+        memory.put(backoffs, nodes, model.backoffs)
         logprobs[ROOT] = backoffs[ROOT] = 0
         if _is_closed(model) and not all(map(_is_closed, self.models)):
             logprobs[self.vocabulary.unk + 1] = unknown
@@ -95,15 +95,6 @@ class Union:
             own = own[words]
             rows.append(np.where(own == BREAK, -np.inf, model.score(own)[0])[predicted])
         return np.array(rows)
-
-
-def scatter(out: Floats, nodes: Ints, values: Floats) -> None:
-    """Put each value at the node that its own node became."""
-
-    def put(start: int, stop: int) -> None:
-        out[nodes[start:stop]] = values[start:stop]
-
-    for_blocks(put, blocks(0, len(values)))
 
 
 def _is_closed(model: BackoffModel) -> bool:

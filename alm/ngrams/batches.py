@@ -15,7 +15,7 @@ from alm.runtime.arrays import Ints
 from alm.runtime.limits import memory_budget
 from alm.runtime.threads import ahead
 from alm.text.corpus import Block, packed
-from alm.text.encoders import make_encoder
+from alm.text.encoders import TextEncoder
 from alm.text.settings import TextSettings
 from alm.text.tokens import BOS_FORM, Encoder, compact
 
@@ -39,7 +39,7 @@ class BatchCounter:
 
     def __init__(self, settings: TextSettings, order: int, encoder: Encoder | None = None) -> None:
         self.settings, self.order = settings, order
-        self._encoder = encoder or make_encoder(settings)
+        self._encoder = encoder or TextEncoder(settings)
         self._has_counted = False
         self._marks: list[Ints] = []
         self._totals = np.zeros(2, np.int64)

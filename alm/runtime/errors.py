@@ -1,5 +1,7 @@
 """The errors that a user can cause. Each message is one line that names cause and remedy."""
 
+from collections.abc import Collection
+
 
 class AlmError(Exception):
     """The base of every error that alm raises on purpose."""
@@ -24,3 +26,9 @@ class SkippedError(DataError):
 def describe(error: BaseException) -> str:
     """Another program's exception, on one line."""
     return " ".join(f"{type(error).__name__}: {error}".split())
+
+
+def refuse_unknown(options: Collection[str]) -> None:
+    """For the keyword options that are left once every group has taken its own."""
+    if options:
+        raise UsageError(f"unknown option {min(options)!r}")

@@ -23,7 +23,7 @@ from numpy.typing import DTypeLike
 from alm.runtime.arrays import Array, Bools, Ints
 from alm.runtime.errors import DataError
 from alm.runtime.limits import memory_budget, temp_folder
-from alm.runtime.threads import blocks, parallel_map
+from alm.runtime.threads import blocks, for_blocks, parallel_map
 
 # Smaller arrays are not worth accounting for.
 LARGE = 1 << 22
@@ -74,6 +74,15 @@ def full(size: int, value: float, dtype: DTypeLike) -> Array:
 def take(values: Array, indexes: Ints) -> Array:
     """`values[indexes]`."""
     return computed(len(indexes), values.dtype, lambda at: values[indexes[at]])
+
+
+def put(out: Array, indexes: Ints, values: Array) -> None:
+    """`out[indexes] = values`. Indexes past the last value are not used."""
+
+    def fill(start: int, stop: int) -> None:
+        out[indexes[start:stop]] = values[start:stop]
+
+    for_blocks(fill, blocks(0, len(values)))
 
 
 def compress(values: Array, keep: Bools) -> Array:

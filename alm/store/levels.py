@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from alm.ngrams.vocabulary import MAX_WORDS, WORD_BITS
 from alm.runtime import memory
 from alm.runtime.arrays import Bools, Ints
 from alm.runtime.errors import DataError
-from alm.runtime.threads import blocks, for_blocks
+from alm.runtime.threads import blocks
 from alm.store import header, rows, schema
 
 ROWS = 1 << 18
@@ -109,16 +108,12 @@ def load(
         ]
         column = memory.full(len(trie), missing, np.result_type(np.int32, *(v for v, _ in levels)))
         for values, places in levels:
-            for_blocks(partial(_scatter, column, places, values), blocks(0, len(places)))
+            memory.put(column, places, values)
         return column
 
     keys = gathered("key", -1)
     found = memory.computed(len(trie), bool, lambda at: keys[at] >= 0)
     return trie, Stored(keys, found, {name: gathered(name, 0) for name in wanted})
-
-
-def _scatter(column: Ints, places: Ints, values: Ints, start: int, stop: int) -> None:
-    column[places[start:stop]] = values[start:stop]
 
 
 def _at(table: Ints, indexes: Ints, n: int) -> Ints:

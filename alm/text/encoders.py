@@ -200,15 +200,6 @@ class _FieldReader:
         self.spellings.settle(classes, plain & (not self._chars))
 
 
-def make_encoder(settings: TextSettings) -> TextEncoder:
-    return TextEncoder(settings)
-
-
-def counted_forms(settings: TextSettings, words: Iterable[str]) -> list[str]:
-    """What training would count each of these single words as; "" for one that it leaves out."""
-    return TextEncoder(settings).forms_of(words)
-
-
 @kernel_over(0)
 def _assemble(
     ids: Ints, form_ids: Ints, breaks: Ints, out: Ints, lines: Ints, sources: Ints

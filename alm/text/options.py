@@ -151,4 +151,3 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "class_script": Script.of,
     "user_classes": _user_classes,
 }
-TEXT_OPTIONS = frozenset((*MODES, *_PARSERS))

@@ -14,7 +14,7 @@ from alm.runtime.arrays import Array, Ints, offsets_of
 from alm.runtime.errors import DataError
 from alm.runtime.kernels import kernel
 from alm.text.corpus import Block
-from alm.text.encoders import make_encoder
+from alm.text.encoders import TextEncoder
 from alm.text.settings import TextSettings
 from alm.text.tokens import MARKERS, Tokens
 
@@ -79,7 +79,7 @@ class _ClassEncoder:
     """
 
     def __init__(self, classes: WordClasses, settings: TextSettings) -> None:
-        self._inner, self._keep_case = make_encoder(settings), settings.keep_case
+        self._inner, self._keep_case = TextEncoder(settings), settings.keep_case
         arcs = classes.arcs(settings.keep_case)
         self._vocabulary = arcs.vocabulary
         self.forms = [*MARKERS, *_labels(classes, settings)]
