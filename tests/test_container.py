@@ -425,3 +425,19 @@ def test_an_expanded_class_model_keeps_the_password_of_its_container(tmp_path):
     with pytest.raises(alm.DataError, match="is encrypted"):
         alm.open(tmp_path / "words.alm")
     assert alm.verify(tmp_path / "words.alm", password="sesame")
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda model: model.estimate(),
+        lambda model: model.estimate(min_count="1,1,2"),
+        lambda model: model.without_rare_words(count=1).estimate().sweep().model,
+    ],
+)
+def test_a_model_made_in_memory_keeps_the_password_of_its_container(tiny, tmp_path, step):
+    locked = exported(tiny, tmp_path / "a.alm", password="sesame", counts=True)
+    made = exported(step(alm.open(locked, password="sesame")), tmp_path / "b.alm")
+    with pytest.raises(alm.DataError, match="is encrypted"):
+        alm.open(made)
+    assert alm.verify(made, password="sesame")

@@ -41,9 +41,9 @@ def provenance(source: ModelSource) -> tuple[dict[str, Any], list[Entry]] | None
     return None
 
 
-def container_of(source: ModelSource) -> Container | None:
+def container_of(source: ModelSource | None) -> Container | None:
     """The container that a model is, or was made from."""
-    while isinstance(source, Respelled | Estimated | Reduced):
+    while isinstance(source, Respelled | Estimated | Reduced | Held):
         source = source.origin
     return source if isinstance(source, Container) else None
 

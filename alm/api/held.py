@@ -24,6 +24,8 @@ class Held(ModelSource):
     smoothing: Smoothing = DEFAULT
     closed: bool = False
     """Whether `<unk>`, which then has no count, is impossible."""
+    origin: ModelSource | None = None
+    """The container that the counts came from, which hands on its password and metadata."""
 
     def __post_init__(self) -> None:
         self.order = self.all_counts.order

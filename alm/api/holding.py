@@ -115,7 +115,7 @@ class Holding(ModelBase):
             return list(totals_after(model)[model.numbers(words)].tolist())
 
     def _held(self, order: int | None) -> "Held":
-        from alm.api.containers import provenance
+        from alm.api.containers import container_of, provenance
         from alm.api.held import Held
 
         with self.snapshot() as source:
@@ -124,7 +124,8 @@ class Holding(ModelBase):
             if (counts := source.counts_up_to(order or source.order)) is None:
                 raise DataError("this needs counts, and the model holds fixed probabilities")
             stored = provenance(source)
-            return Held(counts, source.settings, stored[1] if stored else [], source.smoothing)
+            entries, origin = stored[1] if stored else [], container_of(source)
+            return Held(counts, source.settings, entries, source.smoothing, origin=origin)
 
 
 def _cut_to(held: "Held", counts: "Counts") -> "Held":
