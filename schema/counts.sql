@@ -36,29 +36,39 @@ CREATE VIEW {view} AS
 SELECT {word_columns}, c{n}.count, c{n}.documents FROM {chain};
 
 -- `count` leaves out the capitals that open a sentence, unless there is no other evidence.
+-- Each n-gram is ranked alone, so the first rows come at once; json_each is SQLite's lateral join.
 CREATE VIEW ranked_casings_{n} AS
-SELECT w1, ngram, spelling,
-    CASE max(inside) OVER same WHEN 0 THEN opening ELSE inside END AS count, opening,
-    row_number() OVER (
-        same ORDER BY inside DESC, CASE inside WHEN 0 THEN opening END DESC,
-        spelling = ngram DESC, spelling
-    ) AS rank
-FROM (
-    SELECT w1, ngram, spelling, sum(seen * NOT opens) AS inside, sum(seen * opens) AS opening
-    FROM (
-        SELECT w1.word AS w1, {ngram} AS ngram, {spelling} AS spelling, {opens} AS opens,
-            CASE WHEN c{n}.casing != -1 THEN c{n}.count WHEN r.listed THEN s.count
-                ELSE c{n}.count - (SELECT sum(count) FROM casings_{n} WHERE key = c{n}.key)
-            END AS seen
-        FROM {chain}
-        JOIN (SELECT 0 AS listed UNION ALL SELECT 1) AS r ON NOT r.listed OR c{n}.casing = -1
-        LEFT JOIN casings_{n} AS s ON r.listed AND s.key = c{n}.key
-        LEFT JOIN mixed_casings AS m ON m.casing = {casing}
+SELECT w1.word AS w1, {ngram} AS ngram, json_extract(value, '$[0]') AS spelling,
+    json_extract(value, '$[1]') AS count, json_extract(value, '$[2]') AS opening,
+    json_extract(value, '$[3]') AS rank
+FROM {chain}
+CROSS JOIN json_each(CASE c{n}.casing WHEN 0 THEN json_array(json_array({ngram}, c{n}.count, 0, 1))
+ELSE (
+    SELECT json_group_array(json_array(spelling, counted, opening, rank)) FROM (
+        SELECT spelling, opening,
+            CASE max(inside) OVER () WHEN 0 THEN opening ELSE inside END AS counted,
+            row_number() OVER (
+                ORDER BY inside DESC, CASE inside WHEN 0 THEN opening END DESC,
+                spelling = {ngram} DESC, spelling
+            ) AS rank
+        FROM (
+            SELECT spelling, sum(seen * NOT opens) AS inside, sum(seen * opens) AS opening
+            FROM (
+                SELECT {spelling} AS spelling, {opens} AS opens, seen
+                FROM (
+                    SELECT casing, count AS seen FROM casings_{n} WHERE key = c{n}.key
+                    UNION ALL
+                    SELECT nullif(c{n}.casing, -1), c{n}.count - (
+                        SELECT coalesce(sum(count), 0) FROM casings_{n} WHERE key = c{n}.key
+                    )
+                ) AS s
+                LEFT JOIN mixed_casings AS m ON m.casing = s.casing
+            )
+            WHERE seen > 0
+            GROUP BY spelling
+        )
     )
-    WHERE seen > 0
-    GROUP BY w1, ngram, spelling
-)
-WINDOW same AS (PARTITION BY w1, ngram);
+) END);
 
 -- section: store
 -- tf, idf and wltf are those of words proper: markers and built-in classes have ids up to 23.
@@ -68,8 +78,8 @@ SELECT id, word, count, documents, count / running AS tf,
     1 + ln(count / running * documents) AS wltf
 FROM (
     SELECT id, word, coalesce(count, 0) AS count, coalesce(documents, 0) AS documents,
-        CASE WHEN id > 23 THEN (
-            SELECT total(count) FROM words JOIN counts_1 ON key = number WHERE id > 23
+        CASE WHEN id > 23 THEN (SELECT total(count) FROM counts_1) - (
+            SELECT total(count) FROM words JOIN counts_1 ON key = number WHERE id <= 23
         ) END AS running
     FROM words LEFT JOIN counts_1 ON key = number
 );

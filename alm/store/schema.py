@@ -109,7 +109,7 @@ def _fragments(kind: Kind, n: int) -> dict[str, Any]:
             f"CROSS JOIN {kind}_{k} AS c{k} ON c{k}.key BETWEEN {low} AND ({low}) + {mask} "
             f"CROSS JOIN words AS w{k} ON w{k}.number = c{k}.key & {mask}"
         )
-    casing = f"coalesce(s.casing, nullif(c{n}.casing, {SEVERAL}), 0)"
+    casing = "coalesce(s.casing, 0)"
     listed = [f"json_extract(m.shapes, '$[{k - 1}]')" for k in places]
     shapes = [f"coalesce({listed[k - 1]}, {casing} >> {2 * k - 2} & 3)" for k in places]
     spellings = [
@@ -125,5 +125,4 @@ def _fragments(kind: Kind, n: int) -> dict[str, Any]:
         "ngram": " || ' ' || ".join(f"w{k}.word" for k in places),
         "spelling": " || ' ' || ".join(spellings),
         "opens": f"3 IN ({', '.join(shapes)})",
-        "casing": casing,
     }
