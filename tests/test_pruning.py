@@ -77,7 +77,9 @@ def test_dropped_words_become_unknown(model, listed):
     kept = {"<s>", "</s>", "<unk>", *map(str.lower, listed), max(twin.words(model))}
     result = twin.listed(twin.opened(model).prune(vocab=[*listed, max(twin.words(model))]).model)
     twin.assert_sound(result)
-    assert result.keys() == {ngram for ngram in model if kept.issuperset(ngram)}
+    spelled = {word.lower(): word for word in [*listed, max(twin.words(model))]}
+    ngrams = [ngram for ngram in model if kept.issuperset(ngram)]
+    assert result.keys() == {tuple(spelled.get(word, word) for word in ngram) for ngram in ngrams}
     unknown = [word for word in twin.words(model) if word not in kept - {"<unk>"}]
     mass = sum(twin.probability(model, (), word) for word in unknown)
     assert twin.probability(result, (), "<unk>") == pytest.approx(mass, rel=1e-5)

@@ -18,7 +18,6 @@ from alm.ngrams.trie import check_order
 from alm.runtime.errors import DataError, SkippedError, UsageError
 from alm.runtime.files import STANDARD_STREAM, PathLike, compression, drafting, extension, writing
 from alm.runtime.threads import together
-from alm.smoothing.choice import DEFAULT
 from alm.smoothing.estimate import tell_of_fallback
 from alm.smoothing.evidence import Evidence
 from alm.store import ledger, rewrite, update
@@ -50,7 +49,7 @@ def change_store(
     `options` are text options. A new store's settings are those, on top of any `inherited`.
     `plan` runs again if another process meanwhile creates the store, or adds the same text.
     """
-    smoothing = smoothing or SmoothingOptions({})
+    smoothing = SmoothingOptions({}) if smoothing is None else smoothing
     if order is not None:
         check_order(order)
     if arpa is not None:
@@ -86,7 +85,7 @@ def _create(
     store: PathLike, plan: Plan, intake: Intake, arpa: PathLike | None, asked: SmoothingOptions
 ) -> Model | None:
     """None if the name was taken meanwhile."""
-    smoothing = asked.chosen(DEFAULT)
+    smoothing = asked.chosen(asked.start)
     if extension(store) == "arpa":
         if arpa is not None:
             raise UsageError(f"--arpa is for a store, and {store} will be an ARPA file itself")
@@ -131,7 +130,7 @@ def _create(
 
 
 def _estimated(counts: Counts, settings: TextSettings, asked: SmoothingOptions) -> BackoffModel:
-    smoothing = asked.tuned(asked.chosen(DEFAULT), lambda: counts, settings)
+    smoothing = asked.tuned(asked.chosen(asked.start), lambda: counts, settings)
     return BackoffModel.estimate(counts, settings, smoothing=smoothing)
 
 

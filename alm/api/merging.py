@@ -32,6 +32,7 @@ from alm.runtime.files import STANDARD_STREAM, PathLike, display_name, extension
 from alm.runtime.limits import temp_folder
 from alm.runtime.memory import spilling
 from alm.runtime.report import notice
+from alm.smoothing.choice import DEFAULT
 from alm.store.intake import TEXT, Intake
 from alm.store.ledger import Entry
 from alm.text.corpus import Reading, as_paths
@@ -53,9 +54,9 @@ def merge(
 ) -> Model:
     """Add stores, containers with counts, count files and folders of these to the store.
 
-    A new store takes its order and its settings from the first store among the inputs, or else
-    from the first file. `options` are the text options and those of `Model.smooth`. If an input
-    is left out because it overlaps the store, the others go in and SkippedError is raised.
+    A new store takes its order, settings and smoothing from the first store among the inputs, or
+    else from the first file. `options` are the text options and those of `Model.smooth`. If an
+    input is left out because it overlaps the store, the others go in and SkippedError is raised.
     """
     if "password" in options or "password_file" in options:
         with using_password(take_password(options)):
@@ -71,6 +72,7 @@ def merge(
         inherited = None
         if not Path(store).is_file() or not Path(store).stat().st_size:
             inherited, order, options = found.beginning(order, options)
+            smoothing = replace(smoothing, start=found.smoothing)
         plan = partial(found.add_to, weight=weight, again=again)
         return change_store(
             store, plan, options, order=order, arpa=arpa, inherited=inherited, smoothing=smoothing
@@ -96,6 +98,8 @@ class Inputs:
             raise UsageError("no input was given")
         self.models: list[Path] = []
         self.paths: list[Path] = []
+        self.smoothing = DEFAULT
+        """The first model's, once `beginning` has read it."""
         self._piped: list[CountFile] = []
         self._first: CountList | None = None
         for given in paths:
@@ -126,6 +130,7 @@ class Inputs:
         """The inherited settings, the order and the text options of a new store."""
         if self.models:
             with _counted(self.models[0]) as (source, _):
+                self.smoothing = source.smoothing
                 return source.settings, order or source.order, options
         self._first = listed = self.files[0].listed(order)
         given = any(options.get(mode) for mode in MODES)

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import Any
@@ -13,6 +13,8 @@ from alm.api.base import Text, sources_of
 from alm.api.containers import container_of
 from alm.api.model import Model, open
 from alm.api.outcome import Destination, Outcome
+from alm.model.backoff import BackoffModel
+from alm.model.interface import SourceModel
 from alm.model.log_linear import check_exponents, fit_exponents, mix_log_linear
 from alm.model.mix import mix_linear
 from alm.model.union import Union
@@ -21,7 +23,10 @@ from alm.runtime.arrays import Floats, Ints
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import PathLike
 from alm.runtime.report import notice
-from alm.text.corpus import Reading, Source
+from alm.tasks.oovs import tell_of_misreading
+from alm.text.corpus import Reading
+from alm.text.settings import TextSettings
+from alm.text.tokens import Tokens
 
 # A fitted weight stays above this, so that the words of a model that does not help stay possible.
 _LEAST_WEIGHT = 1e-6
@@ -57,17 +62,18 @@ def mix(
     members = list(compress(members, shares != 0))
     sources, wholes = zip(*(member._whole() for member in members), strict=True)
     union = Union(wholes)
-    if len(modes := {member.settings.mode for member in members}) > 1:
-        kinds = " and ".join(sorted(modes))
-        notice(f"the models are of {kinds} text; the mixture tokenizes as the first does")
+    _tell_of_conflict(wholes)
     settings = members[0].settings.for_query(**options) if options else members[0].settings
+    held_out: list[Tokens] = []
     if tune is not None:
-        shares = _fit(union, _words(union, members[0], texts, options), log_linear)
+        held_out = [tokens for _, tokens in members[0]._encoded(texts, options)]
+        shares = _fit(union, _words(union, held_out), log_linear)
     if log_linear:
         model = mix_log_linear(union, shares[shares != 0])
     else:
         scale = 1 if bayes_scale is None else bayes_scale
         model = mix_linear(union, shares[shares != 0], bayes, scale)
+    tell_of_misreading(SourceModel(model), settings, held_out)
     locked = (old for old in map(container_of, sources) if old and old.password)
     settings = replace(settings, keep_case=model.settings.keep_case)
     return Outcome(
@@ -99,8 +105,22 @@ def _check(
         raise UsageError(f"--bayes-scale must be 0 or more, not {bayes_scale}")
 
 
-def _words(union: Union, first: Model, texts: list[Source], options: dict[str, Any]) -> Ints:
-    pieces = [union.encode(tokens) for _, tokens in first._encoded(texts, options)]
+def _tell_of_conflict(models: Sequence[BackoffModel]) -> None:
+    if len(modes := {model.settings.mode for model in models}) > 1:
+        kinds = " and ".join(sorted(modes))
+        notice(f"the models are of {kinds} text; the mixture tokenizes as the first does")
+        return
+    # The settings of an ARPA file are only implied by its words, and so prove no conflict.
+    own = [replace(model.settings, keep_case=False) for model in models]
+    implied = [TextSettings.for_words(model.vocabulary.words) for model in models]
+    for settings, default in zip(own[1:], implied[1:], strict=True):
+        if own[0] != implied[0] and settings != default and (conflict := own[0].conflict(settings)):
+            notice(f"the text settings differ; the mixture has the first model's, and {conflict}")
+            return
+
+
+def _words(union: Union, held_out: Sequence[Tokens]) -> Ints:
+    pieces = [union.encode(tokens) for tokens in held_out]
     if not any(map(len, pieces)):
         raise DataError("the text to tune on is empty")
     return np.concatenate(pieces)

@@ -8,7 +8,7 @@ from typing import Any
 from alm.api.base import sources_of
 from alm.ngrams.counts import Counts
 from alm.runtime.files import STANDARD_STREAM
-from alm.smoothing.choice import OPTIONS, choose
+from alm.smoothing.choice import DEFAULT, OPTIONS, choose
 from alm.smoothing.method import Smoothing
 from alm.text.corpus import Reading, Source, packed
 from alm.text.encoders import TextEncoder
@@ -21,6 +21,8 @@ class SmoothingOptions:
     given: dict[str, Any]
     """The arguments of `choose`."""
     held_out: list[Source] | None = None
+    start: Smoothing = DEFAULT
+    """What the options change in a new store."""
 
     @classmethod
     def take(cls, options: dict[str, Any], reading: Reading) -> "SmoothingOptions":

@@ -44,6 +44,9 @@ class Flaw:
 class ArpaModel(BackoffModel):
     flaws: Sequence[Flaw] = field(default=(), init=False)
 
+    def describe(self) -> dict[str, object]:
+        return {"form": "arpa", "holds": "probabilities", **super().describe()}
+
 
 def read_arpa(path: PathLike) -> ArpaModel:
     """Gives a notice for each flaw that matters, and refuses a file that has no `</s>`."""

@@ -68,7 +68,7 @@ class BackoffModel(ModelSource):
         evidence = Evidence.of(counts, smoothing, statistics, closed=closed)
         tell_of_fallback(evidence.counts_of_counts, smoothing)
         arrays = estimate(evidence, smoothing, listed)
-        return cls(counts.vocabulary, *arrays, counts.spellings(), settings)
+        return cls(counts.vocabulary, *arrays, counts.spellings(settings), settings)
 
     def whole(self) -> "BackoffModel":
         return self

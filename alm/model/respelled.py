@@ -21,6 +21,16 @@ def check_spelling(case: str, unk: str | None) -> None:
         raise UsageError(f"--unk-spelling must be one word, not {unk!r}")
 
 
+def spelled_as_listed(model: BackoffModel, listed: Sequence[str]) -> list[str]:
+    """The model's spellings under a list's. Of several for one word, its own or the first."""
+    spellings, allowed = list(model.spellings), {*listed}
+    numbers = model.vocabulary.find(fold(listed, model.settings.keep_case)).tolist()
+    for number, spelling in zip(numbers, listed, strict=True):
+        if number >= 0 and spellings[number] not in allowed:
+            spellings[number] = spelling
+    return spellings
+
+
 class Respelled(ModelSource):
     def __init__(
         self,
@@ -46,15 +56,8 @@ class Respelled(ModelSource):
     def whole(self) -> BackoffModel:
         model, keep_case = self.origin.whole(), self.settings.keep_case
         vocabulary = model.vocabulary
-        spellings, listed = (
-            list(vocabulary.words if self.lower else model.spellings),
-            {*self.listed},
-        )
-        numbers = vocabulary.find(fold(self.listed, keep_case)).tolist()
-        for number, spelling in zip(numbers, self.listed, strict=True):
-            # Of several listed for one word, the model's own stays, or else the first.
-            if spellings[number] not in listed:
-                spellings[number] = spelling
+        own = replace(model, spellings=vocabulary.words) if self.lower else model
+        spellings = spelled_as_listed(own, self.listed)
         if vocabulary.number(*fold([self.unk], keep_case)) not in (-1, vocabulary.unk):
             raise DataError(f"--unk-spelling {self.unk} is a word of the model; choose another")
         spellings[vocabulary.unk] = self.unk

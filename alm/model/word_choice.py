@@ -1,10 +1,13 @@
 """Choosing the words that pruning keeps, by the limits that an export takes."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from alm.model.backoff import BackoffModel
 from alm.model.estimated import Estimated
 from alm.model.limits import Limits
+from alm.model.respelled import spelled_as_listed
 from alm.model.source import ModelSource
 from alm.model.word_limits import limit_words
 from alm.ngrams.vocabulary import fold, permanent_words
@@ -21,8 +24,9 @@ def choose_words(source: ModelSource, limits: Limits) -> tuple[BackoffModel, Boo
     """The whole model, and which words pass. Without counts, the top words are the likeliest."""
     settings = source.settings
     if limits.vocab is not None:
-        model = source.whole()
-        words = fold(limits.spelled_for(settings).vocab or (), settings.keep_case)
+        model, listed = source.whole(), limits.spelled_for(settings).vocab or ()
+        model = replace(model, spellings=spelled_as_listed(model, listed))
+        words = fold(listed, settings.keep_case)
     elif (counts := source.counts()) is not None:
         model = Estimated(source, counts, source.smoothing, Limits()).whole()
         words = limit_words(counts.truncated(1), settings, limits).vocabulary.words

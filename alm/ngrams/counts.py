@@ -10,7 +10,7 @@ import numpy as np
 from alm.ngrams.assembly import assemble, unite
 from alm.ngrams.casings import Casings
 from alm.ngrams.trie import Trie, kept_before
-from alm.ngrams.vocabulary import Vocabulary, permanent_words
+from alm.ngrams.vocabulary import Vocabulary, fold, permanent_words
 from alm.runtime import memory
 from alm.runtime.arrays import Array, Bools, Ints
 from alm.runtime.errors import DataError
@@ -103,9 +103,16 @@ class Counts:
         """The sum of the words' counts, which bounds any sum within one order."""
         return float(np.abs(self.word_counts).sum(dtype=np.float64))
 
-    def spellings(self) -> list[str]:
-        """Each word's top-ranked spelling."""
-        return self.casings.best_spellings(self.vocabulary.words, self.word_counts)
+    def spellings(self, settings: TextSettings | None = None) -> list[str]:
+        """Each word's top-ranked spelling. A good word that was never seen is spelled as listed."""
+        counts = self.word_counts
+        spellings = self.casings.best_spellings(self.vocabulary.words, counts)
+        if settings and settings.good_words and not settings.keep_case:
+            numbers = self.vocabulary.find(fold(settings.good_words, keep_case=False))
+            # The list is in code point order, so lower case comes last, and wins as in any tie.
+            for place in np.flatnonzero((numbers >= 0) & (counts[numbers] == 0)).tolist():
+                spellings[numbers[place]] = settings.good_words[place]
+        return spellings
 
     def truncated(self, order: int) -> "Counts":
         if order == self.order:

@@ -66,7 +66,7 @@ class CountStore(StoreSource):
         asked = Counts.empty(self.order, folded)
         numbers = find_words(self.connection, asked.vocabulary.words)
         stored = look_up(self.connection, self.kind, asked.trie, numbers, COUNT_COLUMNS)
-        spellings = self._as_counts(asked.vocabulary, asked.trie, stored).spellings()
+        spellings = self._as_counts(asked.vocabulary, asked.trie, stored).spellings(self.settings)
         places = asked.vocabulary.find(folded).tolist()
         return [spellings[place] if numbers[place] >= 0 else UNK for place in places]
 

@@ -93,7 +93,8 @@ class Intake:
         elif shared or related:
             self.refusals.append(
                 f"{name} was skipped: it overlaps the store in {(shared or related)[0].name}. "
-                "Forget the shared text in one of the two, or count it twice with --again"
+                "Run `alm forget` on the copy of it that was merged before, or on the shared text; "
+                "or count that twice with --again"
             )
         else:
             self._gather(read(), weight)

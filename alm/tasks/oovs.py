@@ -2,16 +2,18 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
 
 import numpy as np
 
-from alm.model.interface import LanguageModel
+from alm.model.interface import LanguageModel, Reader
 from alm.ngrams.vocabulary import fold
 from alm.runtime.report import notice
 from alm.tasks.perplexity import Scores
 from alm.text.classes import CLASSES
 from alm.text.settings import TextSettings
-from alm.text.tokens import EOS_FORM, UNK
+from alm.text.tokens import EOS_FORM, UNK, Tokens
 
 _SAMPLE = 200_000
 _FEWEST_WORDS = 20
@@ -72,3 +74,13 @@ class Oovs:
             return 0
         known = self._model.knows([repairs[word] for word in changed])
         return sum(self.counts[word] for word, found in zip(changed, known, strict=True) if found)
+
+
+def tell_of_misreading(
+    model: LanguageModel, settings: TextSettings, held_out: Iterable[Tokens]
+) -> None:
+    """The notice that `ppl` would give, for a text that something was fitted to."""
+    tally, reader = Oovs(model, settings, every=False), Reader(model)
+    for tokens in islice(held_out, 1):
+        tally.add(Scores(tokens, *reader.score(tokens)))
+    tally.tell_of_mismatch()

@@ -16,6 +16,8 @@ from alm.text.tokens import MARKERS, UNK
 MODES = ("raw", "pretokenized", "chars")
 MIXED_SCRIPTS = ("repair", "keep", "unknown")
 ALL_CLASSES = (*CLASSES, ROMAN)
+# Epsilon and Kaldi's disambiguation symbols, which a grammar must not have as words.
+_FST_SYMBOL = re.compile(r"<eps>|#[0-9]+")
 
 Listed = PathLike | Iterable[str]
 
@@ -59,12 +61,18 @@ def _entries(listed: Listed) -> Iterator[tuple[str, list[str]]]:
 
 
 def listed_words(listed: Listed) -> tuple[str, ...]:
-    words = set()
-    for where, fields in _entries(listed):
+    """From a word a line, or from a table in which each word has a count or a symbol's number."""
+    entries = list(_entries(listed))
+    is_table = all(len(fields) == 2 and fields[1].isdecimal() for _, fields in entries)
+    for where, fields in () if is_table else entries:
         if len(fields) > 1:
-            raise DataError(f"{where}: expected one word, found {' '.join(fields)[:60]!r}")
-        if fields[0].lower() not in MARKERS:
-            words.add(fields[0])
+            raise DataError(
+                f"{where}: expected one word, found {' '.join(fields)[:60]!r}; "
+                "of a pronouncing lexicon, give the first column"
+            )
+    words = {fields[0] for _, fields in entries if fields[0].lower() not in MARKERS}
+    if is_table and "<eps>" in words:
+        words = {word for word in words if not _FST_SYMBOL.fullmatch(word)}
     return tuple(sorted(words))
 
 

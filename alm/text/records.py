@@ -1,6 +1,7 @@
 """JSON Lines: the text of one record."""
 
 import json
+import re
 
 from alm.runtime.errors import DataError
 
@@ -26,5 +27,6 @@ def record_text(line: bytes, field: str, name: str, number: int) -> bytes:
     try:
         text = (value or "").encode()
     except UnicodeEncodeError:
-        raise DataError(f"{name}, line {number}: half of a surrogate pair is not text") from None
+        # JSON allows half a surrogate pair, and crawls have them wherever an emoji was cut.
+        text = re.sub("[\ud800-\udfff]", "\ufffd", value or "").encode()
     return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") + b"\n"
