@@ -27,7 +27,8 @@ COMMANDS = [
     "export ab.db out.arpa --top-words 9",
     "export ab.db out.arpa --top-words 9 --closed",
     "export ab.db out.ngrams",
-    "export ab.db out.alm",
+    "export ab.db out.counts",
+    "export ab.db out.alm --counts",
     "export ab.db out.alm --compress",
     "export ab.db out.alm --quantize 4",
     "export a.arpa out.db",
@@ -105,7 +106,7 @@ def test_spilling_and_threads_change_nothing(cli, inputs, monkeypatch, tmp_path,
         assert all(size <= count > 1 for size in pools)
         assert not list(spill.iterdir())
     # A plain container is used where it lies.
-    assert spills or ".alm " in command
+    assert spills or "a.alm" in command
 
 
 @pytest.mark.parametrize("seed", range(5))

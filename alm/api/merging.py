@@ -26,6 +26,7 @@ from alm.formats.count_files import CountFile, at_order
 from alm.formats.count_list import CountList, Imported, as_counts
 from alm.model.source import ModelSource
 from alm.ngrams.counts import Counts
+from alm.runtime import memory
 from alm.runtime.arrays import Array
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import STANDARD_STREAM, PathLike, display_name, extension
@@ -271,7 +272,8 @@ def _hashed(start: bytes, *columns: Array) -> str:
     digest = hashlib.sha256(start)
     for column in columns:
         narrow = not len(column) or max(column.max(), -column.min()) < 1 << 31
-        digest.update(np.ascontiguousarray(column, "<i4" if narrow else "<i8").data)
+        for at in memory.slices(len(column)):
+            digest.update(np.ascontiguousarray(column[at], "<i4" if narrow else "<i8").data)
     return digest.hexdigest()
 
 

@@ -17,7 +17,7 @@ from alm.runtime.arrays import Array, Bytes
 from alm.runtime.errors import DataError
 from alm.runtime.files import PathLike
 from alm.runtime.limits import LEAST_MEMORY, memory_budget
-from alm.runtime.threads import parallel_map
+from alm.runtime.threads import blocks, parallel_map
 
 VERSION = 1
 MAX_EXPANSION, FREE_BYTES = 100, 1 << 24
@@ -76,7 +76,7 @@ class ArchiveWriter:
                 self._write(bytes(0 if self.packed else -self._size % _ALIGNMENT))
                 start = self._size
                 self._write(part)
-                entry["parts"].append([bits, start, self._size, xxh3_64_intdigest(part)])
+                entry["parts"].append([bits, start, self._size, _checksum(part)])
             self._arrays[name] = entry
             self._unpacked += array.nbytes
 
@@ -91,10 +91,10 @@ class ArchiveWriter:
             self._sealing.finish()
 
     def _write(self, data: Any) -> None:
-        view = np.frombuffer(data, np.uint8).data
-        (self._sealing or self._stream).write(view)
-        self._checksum.update(view)
-        self._size += len(view)
+        for piece in _pieces(data):
+            (self._sealing or self._stream).write(piece)
+            self._checksum.update(piece)
+            self._size += len(piece)
 
 
 def _head(header: Mapping[str, Any]) -> bytes:
@@ -116,7 +116,7 @@ class Archive:
         with Path(path).open("rb") as file, self.checking():
             # Copy-on-write shares pages as a read-only map does, and gives ordinary arrays.
             mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-            if len(mapped) > LEAST_MEMORY // 2 and len(mapped) > memory_budget() // 2:
+            if len(mapped) > LEAST_MEMORY // 4 and len(mapped) > memory_budget() // 4:
                 memory.watch(mapped)
             self._file = np.frombuffer(mapped, np.uint8)
             magic, version, size, checksum = _PREAMBLE.unpack_from(mapped)
@@ -182,7 +182,7 @@ class Archive:
             for bits, start, stop, checksum in entry["parts"][:64]
         ]
         if self.directory["packed"]:
-            array: Array = np.zeros(entry["count"], entry["type"])
+            array: Array = memory.zeros(entry["count"], entry["type"])
             planes.join(parts, self.directory["compressed"], array)
             return array
         view: Array = parts[0][1].view(entry["type"])
@@ -208,7 +208,20 @@ class Archive:
             )
 
 
+def _pieces(data: Any) -> Iterator[memoryview]:
+    """No mapped page is handed back during a call that holds the GIL, so each is kept short."""
+    view = np.frombuffer(data, np.uint8).data
+    return (view[start:stop] for start, stop in blocks(0, len(view), 1 << 22))
+
+
+def _checksum(data: Any) -> int:
+    checksum = xxh3_64()
+    for piece in _pieces(data):
+        checksum.update(piece)
+    return checksum.intdigest()
+
+
 def _checked(data: Bytes, checksum: int, name: str) -> Bytes:
-    if xxh3_64_intdigest(data.data) != checksum:
+    if _checksum(data) != checksum:
         raise ValueError(f"{name} does not match its checksum")
     return data

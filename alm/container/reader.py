@@ -24,6 +24,7 @@ from alm.ngrams.casings import Casings, spell
 from alm.ngrams.counts import MAX_COUNT, Counts
 from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary
+from alm.runtime import memory
 from alm.runtime.arrays import Floats, Ints
 from alm.runtime.files import PathLike
 from alm.smoothing.choice import from_json
@@ -122,8 +123,9 @@ class Container(ModelSource):
         vocabulary, trie = self._ngrams()
         nodes = self._nodes("hints/steps", trie)
         places = archive.array("hints/places", BYTES, len(nodes))
-        if (places >= np.searchsorted(trie.starts, nodes, "right") - 1).any():
-            raise ValueError("a casing is out of its n-gram")
+        for at in memory.slices(len(nodes)):
+            if (places[at] >= np.searchsorted(trie.starts, nodes[at], "right") - 1).any():
+                raise ValueError("a casing is out of its n-gram")
         odds = [archive.array(f"hints/odds.{way}", BYTES, len(nodes)) for way in range(3)]
         others = {str(word): str(other) for word, other in self._json("hints/others").items()}
         signed = places.view(np.int8), np.column_stack(odds).view(np.int8)
@@ -178,7 +180,7 @@ class Container(ModelSource):
         if archive.directory["quantized"]:
             from alm.container.quantize import expand
 
-            logs = np.zeros(count, np.float32)
+            logs = memory.zeros(count, np.float32)
             logs[: trie.starts[2]] = archive.array(name, _FLOAT32, min(count, trie.starts[2]))
             for n in range(2, trie.order + (count == len(trie))):
                 table = archive.array(f"{name}.table.{n}", _FLOAT32)
@@ -206,7 +208,8 @@ class Container(ModelSource):
             steps[0] < 1 or steps.min() < 0 or steps.sum(dtype=np.int64) >= len(trie)
         ):
             raise ValueError(f"{name} leads out of the n-grams")
-        return np.cumsum(steps, dtype=np.int32)
+        nodes = memory.concatenate([steps], np.int32)
+        return np.cumsum(nodes, out=nodes)
 
     def _amounts(self, name: str, count: int) -> Ints:
         amounts = self._archive.array(name, _INTEGERS, count)
@@ -217,11 +220,12 @@ class Container(ModelSource):
     def _casings(self, trie: Trie) -> Casings:
         archive, nodes = self._archive, self._nodes("counts/casings.steps", trie)
         table = archive.array("counts/casings.table", ["int64"])
-        codes = table[archive.array("counts/casings.codes", INT32, len(nodes))]
+        codes = memory.take(table, archive.array("counts/casings.codes", INT32, len(nodes)))
         shapes = self._json("counts/casings.mixed")
         mixed = dict(zip(table[table < 0].tolist(), shapes, strict=True))
-        orders = np.searchsorted(trie.starts, nodes[codes < 0], "right") - 1
-        if [len(mixed[code]) for code in codes[codes < 0].tolist()] != orders.tolist() or not all(
+        odd = memory.where(len(codes), lambda at: codes[at] < 0)
+        orders = np.searchsorted(trie.starts, nodes[odd], "right") - 1
+        if [len(mixed[code]) for code in codes[odd].tolist()] != orders.tolist() or not all(
             shape in range(4) or (shape and isinstance(shape, str))
             for listed in shapes
             for shape in listed

@@ -10,6 +10,7 @@ import numpy as np
 from alm.container.archive import Archive
 from alm.ngrams.trie import MAX_NODES, MAX_ORDER, Trie
 from alm.ngrams.vocabulary import Vocabulary
+from alm.runtime import memory
 from alm.runtime.arrays import Array, Bytes, Ints, offsets_of
 from alm.runtime.kernels import kernel_over
 from alm.runtime.threads import for_blocks, parallel_map
@@ -37,17 +38,27 @@ def trie_arrays(vocabulary: Vocabulary, trie: Trie, packed: bool) -> dict[str, A
     if not packed:
         arrays |= {"words": trie.words, "first": trie.first}
     for n in range(2, trie.order + 1) if packed else ():
-        start, stop = trie.starts[n - 1 : n + 1]
-        fans = np.diff(trie.first[start : stop + 1])
-        # An n-gram's suffix is a follower of its context's suffix, of which there are few.
-        ranks = trie.suffixes[trie.level(n)] - trie.spread(
-            trie.first[trie.suffixes[start:stop]], start, stop
-        )
-        gaps = np.diff(ranks, prepend=np.int32(0)) - 1
-        leaders = trie.first[start:stop][fans > 0] - stop
-        gaps[leaders] = ranks[leaders]
-        arrays |= {f"fans.{n}": fans, f"gaps.{n}": gaps}
+        arrays[f"fans.{n}"], arrays[f"gaps.{n}"] = _packed_level(trie, n)
     return {f"model/{name}": array for name, array in arrays.items()}
+
+
+def _packed_level(trie: Trie, n: int) -> tuple[Ints, Ints]:
+    """Each context's number of followers, and the gaps between the ranks of their suffixes."""
+    fans, gaps = (memory.empty(size, np.int32) for size in trie.sizes[n - 2 : n])
+    suffixes, contexts, base = trie.suffixes, trie.starts[n - 1], trie.starts[n]
+
+    def pack(start: int, stop: int) -> None:
+        first, followers = trie.first[start : stop + 1], trie.followers(start, stop)
+        fans[start - contexts : stop - contexts] = own_fans = np.diff(first)
+        # An n-gram's suffix is a follower of its context's suffix, of which there are few.
+        ranks = suffixes[followers] - trie.spread(trie.first[suffixes[start:stop]], start, stop)
+        own = np.diff(ranks, prepend=np.int32(0)) - 1
+        leaders = first[:-1][own_fans > 0] - first[0]
+        own[leaders] = ranks[leaders]
+        gaps[first[0] - base : first[-1] - base] = own
+
+    for_blocks(pack, trie.context_blocks(n))
+    return fans, gaps
 
 
 def read_sizes(archive: Archive) -> list[int]:
@@ -79,7 +90,7 @@ def read_trie(archive: Archive) -> Trie:
         words.view(np.uint32).max() >= sizes[0]
         or not np.array_equal(words[1 : starts[2]], np.arange(sizes[0]))
         or first[list(starts[:-1])].tolist() != list(starts[1:])
-        or (first[1:] < first[:-1]).any()
+        or not memory.ascends(first)
     ):
         raise ValueError("its n-grams do not form a trie")
     return Trie(words, first, starts)
@@ -87,9 +98,11 @@ def read_trie(archive: Archive) -> Trie:
 
 def check_closed(trie: Trie) -> None:
     """What building on a trie needs, beyond looking n-grams up in it."""
-    rising = np.append(trie.words[1:] > trie.words[:-1], True)
-    rising[trie.first - 1] = True
-    if not rising.all() or (trie.suffixes < 0).any():
+    rising = memory.full(len(trie), True, bool)
+    np.greater(trie.words[1:], trie.words[:-1], out=rising[:-1])
+    for at in memory.slices(len(trie.first)):
+        rising[trie.first[at] - 1] = True
+    if not rising.all() or trie.suffixes.min() < 0:
         raise ValueError("its n-grams are out of order, or lack a suffix")
 
 
@@ -104,9 +117,11 @@ def _unpacked(archive: Archive, sizes: list[int], starts: tuple[int, ...]) -> Tr
     for level, size in zip(fans, sizes[1:], strict=True):
         if level.min(initial=0) < 0 or level.sum(dtype=np.int64) != size:
             raise ValueError("its n-grams do not form a trie")
-    words, suffixes = np.zeros(starts[-1], np.int32), np.zeros(starts[-1], np.int32)
+    words, suffixes = memory.zeros(starts[-1], np.int32), memory.zeros(starts[-1], np.int32)
     words[1 : starts[2]] = np.arange(sizes[0])
-    trie = Trie.of_levels(words, np.concatenate([[1, sizes[0]], *fans], dtype=np.int32), sizes)
+    trie = Trie.of_levels(
+        words, memory.concatenate([np.array([1, sizes[0]]), *fans], np.int32), sizes
+    )
 
     def link(level: Ints, base: int, start: int, stop: int) -> bool:
         own = level[trie.first[start] - base : trie.first[stop] - base]

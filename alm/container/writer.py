@@ -18,6 +18,7 @@ from alm.ngrams.casings import LOWER, TITLE, UPPER, shape_of
 from alm.ngrams.counts import Counts
 from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary
+from alm.runtime import memory
 from alm.runtime.arrays import Array, Floats, Ints
 
 
@@ -71,11 +72,13 @@ def _json_array(value: Any) -> Array:
 
 
 def _steps(nodes: Ints) -> Ints:
-    return np.diff(nodes, prepend=0).astype(np.int32)
+    steps = memory.concatenate([nodes], np.int32)
+    steps[1:] -= nodes[:-1]
+    return steps
 
 
 def _same_ngrams(vocabulary: Vocabulary, trie: Trie, model: BackoffModel) -> bool:
-    return (
+    return (vocabulary is model.vocabulary and trie is model.trie) or (
         vocabulary.words == model.vocabulary.words
         and trie.starts == model.trie.starts
         and np.array_equal(trie.words, model.trie.words)
@@ -124,13 +127,16 @@ def _hint_arrays(hints: CaseHints, model: BackoffModel) -> dict[str, Array]:
 
 def _count_arrays(counts: Counts, ledger: Sequence[Mapping[str, Any]]) -> dict[str, Array]:
     casings = counts.casings
-    table, codes = np.unique(casings.codes.astype(np.int64), return_inverse=True)
+    table = casings.distinct_codes()
+    codes = memory.computed(
+        len(casings.codes), np.int32, lambda at: np.searchsorted(table, casings.codes[at])
+    )
     return {
         "counts/counts": counts.counts,
         "counts/documents": counts.documents,
         "counts/casings.steps": _steps(casings.nodes),
         "counts/casings.table": table,
-        "counts/casings.codes": codes.astype(np.int32),
+        "counts/casings.codes": codes,
         "counts/casings.counts": casings.counts,
         "counts/casings.mixed": _json_array([casings.mixed[c] for c in table[table < 0].tolist()]),
         "counts/ledger": _json_array(ledger),

@@ -11,6 +11,7 @@ from alm.formats.listing import Listing, build_trie, joined
 from alm.model.backoff import BackoffModel
 from alm.ngrams.naming import and_others, name_of
 from alm.ngrams.vocabulary import Vocabulary, fold
+from alm.runtime import memory
 from alm.runtime.arrays import Array, Floats, Ints, offsets_of, run_starts
 from alm.runtime.errors import DataError
 from alm.runtime.files import PathLike
@@ -81,7 +82,10 @@ class _Reader:
         misplaced = self._renumber(vocabulary, numbers)
         listing = build_trie(len(vocabulary), [section.ngrams for section in self.sections])
         trie, settings = listing.trie, TextSettings.for_words(vocabulary.words)
-        logprobs, backoffs = np.empty(len(trie), np.float32), np.zeros(trie.contexts, np.float32)
+        logprobs, backoffs = (
+            memory.empty(len(trie), np.float32),
+            memory.zeros(trie.contexts, np.float32),
+        )
         logprobs[0] = 0
         settings = replace(settings, keep_case=keep_case)
         model = ArpaModel(vocabulary, trie, logprobs, backoffs, spellings, settings)
@@ -146,7 +150,8 @@ class _Reader:
         """Forms that are unigrams come first; among repeats, those that the bigrams use most."""
         uses = np.zeros(len(self.text.forms), np.int64)
         if self.repeats_casings and len(self.sections) > 1:
-            uses += np.bincount(joined(self.sections[1].ngrams, 2).ravel(), minlength=len(uses))
+            for rows in self.sections[1].ngrams:
+                np.add.at(uses, rows.ravel(), 1)
         uses[unigrams] += 1 << 40
         return np.argsort(-uses, kind="stable")
 
@@ -165,12 +170,14 @@ class _Reader:
         rows, nodes = placement.rows, placement.nodes
         logprobs, backoffs = _columns(section, weighted=n < trie.order)
         if len(logprobs) and logprobs.max() > 0:
-            positive = np.flatnonzero(logprobs > 0)
+            positive = memory.where(len(logprobs), lambda at: logprobs[at] > 0)
             what = f"the log probability {logprobs[positive[0]]:g} is above 0, and is read as 0"
             self._note("positive", len(positive), what, section.lines[positive[0]])
             logprobs[positive] = 0
-        if not (first := run_starts(nodes)).all():
-            again = np.flatnonzero(~first)
+        if not memory.ascends(nodes, strictly=True):
+            first = memory.full(len(nodes), True, bool)
+            np.not_equal(nodes[1:], nodes[:-1], out=first[1:])
+            again = memory.where(len(first), lambda at: ~first[at])
             if n == 1 and self.repeats_casings:
                 again = again[logprobs[rows[again]] != logprobs[rows[again - 1]]]
             if len(again):
@@ -178,7 +185,7 @@ class _Reader:
                 ngram = name_of(model.spellings, trie, nodes[again[0]])
                 what = f"{ngram} is on line {one} too, whose numbers are kept"
                 self._note("duplicate", len(again), what, other)
-            rows, nodes = rows[first], nodes[first]
+            rows, nodes = memory.compress(rows, first), memory.compress(nodes, first)
 
         def copy(start: int, stop: int) -> None:
             _copy_values(rows[start:stop], nodes[start:stop], logprobs, model.logprobs)
@@ -187,8 +194,9 @@ class _Reader:
 
         for_blocks(copy, blocks(0, len(rows)))
         if len(nodes) < trie.sizes[n - 1]:
-            unlisted = np.ones(trie.sizes[n - 1], bool)
-            unlisted[nodes - trie.starts[n]] = False
+            unlisted = memory.full(trie.sizes[n - 1], True, bool)
+            for at in memory.slices(len(nodes)):
+                unlisted[nodes[at] - trie.starts[n]] = False
             self._add(model, n, np.flatnonzero(unlisted) + trie.starts[n])
         if n == 1:
             model.logprobs[model.vocabulary.bos + 1] = -np.inf
@@ -212,9 +220,10 @@ class _Reader:
         model.logprobs[nodes] = np.minimum(backed_off, 0)
         # A context that is there only for the sake of an added suffix is no fault of its own.
         longer = self.sections[n].ngrams if len(self.sections) > n else []
-        needed = np.zeros(len(trie), bool)
+        needed = memory.zeros(len(trie), bool)
         if (trie.first[nodes + 1] > trie.first[nodes]).any():
-            needed[trie.find(joined(longer, n + 1)[:, :-1])] = True
+            for contexts in parallel_map(lambda rows: trie.find(rows[:, :-1]), longer):
+                needed[contexts] = True
         roles: dict[Kind, Ints] = {"prefix": nodes[needed[nodes]], "suffix": nodes[~needed[nodes]]}
         for kind, some in roles.items():
             if len(some):
@@ -228,22 +237,27 @@ class _Reader:
     def _without_misplaced(self, model: ArpaModel) -> ArpaModel:
         """Without n-grams such as `<s> <s>` and `</s> a`, which no sentence holds."""
         trie, vocabulary = model.trie, model.vocabulary
-        keep = np.ones(len(trie), bool)
+        keep = memory.full(len(trie), True, bool)
         for n in range(2, trie.order + 1):
-            parents, level = trie.parents(n), trie.level(n)
-            placed = (trie.words[level] != vocabulary.bos) & (trie.words[parents] != vocabulary.eos)
-            keep[level] = keep[parents] & placed
-        dropped = np.flatnonzero(~keep)
+            for start, stop in trie.context_blocks(n):
+                followers = trie.followers(start, stop)
+                continued = keep[start:stop] & (trie.words[start:stop] != vocabulary.eos)
+                placed = trie.words[followers] != vocabulary.bos
+                keep[followers] = trie.spread(continued, start, stop) & placed
+        dropped = memory.where(len(keep), lambda at: ~keep[at])
         what = f"{name_of(model.spellings, trie, dropped[0])} is in no sentence, and is dropped"
         self._note("unused", len(dropped), what)
-        logs = model.logprobs[keep], model.backoffs[keep[: trie.contexts]]
+        logs = (
+            memory.compress(model.logprobs, keep),
+            memory.compress(model.backoffs, keep[: trie.contexts]),
+        )
         return ArpaModel(vocabulary, trie.select(keep), *logs, model.spellings, model.settings)
 
 
 def _columns(section: Section, weighted: bool = True) -> tuple[Floats, Floats]:
     """The log probability of each row and, if `weighted`, its back-off."""
-    logprobs = np.concatenate([np.zeros(0, np.float32), *section.logprobs])
-    backoffs = np.zeros(len(logprobs) * weighted, np.float32)
+    logprobs = memory.concatenate(section.logprobs, np.float32)
+    backoffs = memory.zeros(len(logprobs) * weighted, np.float32)
     starts = offsets_of(np.array(list(map(len, section.logprobs)), np.int64))
     for start, block in zip(starts, section.backoffs, strict=False):
         if weighted and block is not None:

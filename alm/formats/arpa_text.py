@@ -71,9 +71,9 @@ def _parse(
 
     def keep() -> None:
         complete()
-        section.ngrams.append(ngrams)
-        section.logprobs.append(logs[0])
-        section.backoffs.append(logs[1])
+        section.ngrams.append(scanner.shelf.keep(ngrams))
+        section.logprobs.append(scanner.shelf.keep(logs[0]))
+        section.backoffs.append(None if logs[1] is None else scanner.shelf.keep(logs[1]))
         section.lines.add(fields.lines + (scanner.line + 1))
 
     return keep

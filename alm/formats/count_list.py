@@ -1,6 +1,6 @@
 """Counts as a file lists them, and how they become the counts of a store."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,9 +8,10 @@ import numpy as np
 from alm.formats.listing import Placement, build_trie, joined
 from alm.formats.scanning import LineIndex
 from alm.ngrams.agreement import Extensions
-from alm.ngrams.casings import OPENING, TITLE, Casings
+from alm.ngrams.casings import OPENING, TITLE, Casings, Shape
 from alm.ngrams.coding import SHAPE_BITS, CodedText, casing_at
 from alm.ngrams.counts import MAX_COUNT, Counts, narrowed
+from alm.runtime import memory
 from alm.runtime.arrays import Array, Bools, Ints, singles
 from alm.runtime.errors import DataError
 from alm.runtime.kernels import kernel_over
@@ -32,6 +33,13 @@ class Rows:
     """Empty if the format has no document counts."""
     lines: LineIndex = field(default_factory=LineIndex)
     """Kept only where `identities` are."""
+    shelf: memory.Shelf = field(default_factory=memory.Shelf)
+
+    def add(self, ngrams: Ints, counts: Ints, documents: Ints | None = None) -> None:
+        self.ngrams.append(self.shelf.keep(ngrams))
+        self.counts.append(self.shelf.keep(counts))
+        if documents is not None:
+            self.documents.append(self.shelf.keep(documents))
 
     def __len__(self) -> int:
         return sum(map(len, self.counts))
@@ -46,9 +54,10 @@ class CountList:
     documents: int = 1
     identities: Ints | None = None
     """For a format that repeats its rows: each form's word. A row of the same words counts once."""
+    shelf: memory.Shelf = field(default_factory=memory.Shelf)
 
     def level(self, n: int) -> Rows:
-        self.levels += [Rows() for _ in range(len(self.levels), n)]
+        self.levels += [Rows(shelf=self.shelf) for _ in range(len(self.levels), n)]
         return self.levels[n - 1]
 
 
@@ -78,7 +87,7 @@ def as_counts(listed: CountList, settings: TextSettings) -> Imported:
     if not any(len(level.counts) for level in levels):
         raise DataError(f"{listed.name} holds no counts")
     listing = build_trie(len(vocabulary), [level.words for level in levels])
-    totals, documents = np.zeros((2, len(listing.trie)), np.int64)
+    totals, documents = (memory.zeros(len(listing.trie), np.int64) for _ in range(2))
     casings = []
     for placement in listing.placements:
         level = levels.pop(0)
@@ -108,23 +117,25 @@ class _Level:
             _mark_usable(words.reshape(-1), n, bos, eos, usable)
             return words if usable.all() else words[usable], usable
 
-        found = list(parallel_map(renumber, zip(own.ngrams, own.counts, strict=True)))
-        self.words = [words for words, _ in found]
-        self.usable = np.concatenate([np.zeros(0, bool), *(usable for _, usable in found)])
+        self.words: list[Ints] = []
+        marks = memory.Column(bool, len(own))
+        for words, usable in parallel_map(renumber, zip(own.ngrams, own.counts, strict=True)):
+            self.words.append(listed.shelf.keep(words))
+            marks.append(usable)
+        self.usable = marks.finish()
         self.counts = self._kept(_flat(own.counts))
         self.documents = self._kept(_flat(own.documents)) if own.documents else None
         self.forms: Callable[[], Ints] = lambda: self._kept(joined(own.ngrams, n))
 
     def _kept(self, column: Ints) -> Ints:
-        return column if self.usable.all() else column[self.usable]
+        return column if self.usable.all() else memory.compress(column, self.usable)
 
     def taken_once(self, placement: Placement) -> tuple[Ints, Ints]:
         """The rows and their nodes, without the repeats of a format that has them."""
         rows, nodes, identities = placement.rows, placement.nodes, self.listed.identities
-        alone = singles(nodes)
-        if identities is None or alone.all():
+        if identities is None or memory.ascends(nodes, strictly=True):
             return rows, nodes
-        shared = np.flatnonzero(~alone)
+        shared = np.flatnonzero(~singles(nodes))
         words = identities[self.forms()[rows[shared]]]
         order = np.lexsort(words.T)
         repeats = np.flatnonzero(~np.diff(words[order], axis=0, prepend=-1).any(axis=1))
@@ -137,16 +148,18 @@ class _Level:
         return np.delete(rows, shared[order[repeats]]), np.delete(nodes, shared[order[repeats]])
 
     def add_up(self, rows: Ints, nodes: Ints, totals: Ints, documents: Ints) -> None:
-        counts = self.counts.take(rows)
-        _check_total(self.listed.name, counts)
-        np.add.at(totals, nodes, counts)
-        if self.documents is None:
-            documents[nodes] = 1
-        else:  # which documents two spellings share is unknown, so the larger number stands
-            np.maximum.at(documents, nodes, np.clip(self.documents.take(rows), 1, counts))
+        taken = memory.take(self.counts, rows)
+        _check_total(self.listed.name, taken)
+        for at in memory.slices(len(rows)):
+            np.add.at(totals, nodes[at], taken[at])
+            if self.documents is None:
+                documents[nodes[at]] = 1
+            else:  # which documents two spellings share is unknown, so the larger number stands
+                found_in = np.clip(self.documents.take(rows[at]), 1, taken[at])
+                np.maximum.at(documents, nodes[at], found_in)
 
     def casings(self, rows: Ints, nodes: Ints, form_codes: Ints, coded: CodedText) -> Casings:
-        forms, n = self.forms(), self.n
+        forms, n, shapes = self.forms(), self.n, dict[int, Sequence[Shape]]()
 
         def casings_of(span: tuple[int, int]) -> Casings:
             own = slice(*span)
@@ -161,14 +174,15 @@ class _Level:
             _casings(found, text.codes, n, coded.form_hashes)
             cased = np.flatnonzero(found)
             odd = np.flatnonzero(found < 0).tolist()
-            mixed = {int(found[row]): text.shapes(row * n, n) for row in odd}
-            return Casings(nodes[own][cased], found[cased], self.counts[rows[own][cased]], mixed)
+            shapes.update({int(found[row]): text.shapes(row * n, n) for row in odd})
+            return Casings(nodes[own][cased], found[cased], self.counts[rows[own][cased]])
 
-        return Casings.total([Casings(), *parallel_map(casings_of, blocks(0, len(rows)))])
+        pieces = parallel_map(casings_of, blocks(0, len(rows)))
+        return Casings.joined(pieces, len(rows), shapes)
 
 
 def _flat(columns: list[Ints]) -> Ints:
-    return np.concatenate([np.zeros(0, np.int64), *columns])
+    return memory.concatenate(columns, np.int64)
 
 
 def _check_total(name: str, counts: Ints) -> None:
@@ -183,9 +197,10 @@ def _reconcile(name: str, counts: Counts) -> tuple[bool, int]:
     unlisted = False
     for n in range(trie.order - 1, 0, -1):
         longer, level = Extensions.of(counts, n), trie.level(n)
-        own, least = counts.counts[level], np.maximum(longer.after, longer.before)
-        raised += int(np.count_nonzero((own < least) & (own > 0)))
-        unlisted |= bool(((own == 0) & (least > 0)).any())
+        own, least = counts.counts[level], longer.least()
+        for at in memory.slices(len(own)):
+            raised += int(np.count_nonzero((own[at] < least[at]) & (own[at] > 0)))
+            unlisted |= bool(((own[at] == 0) & (least[at] > 0)).any())
         np.maximum(own, least, out=own)
         np.maximum(counts.documents[level], longer.documents, out=counts.documents[level])
         _check_total(name, own)

@@ -7,6 +7,7 @@ import numpy as np
 
 from alm.model.lookup import LANES, NO_INDEX, build_index, extend
 from alm.ngrams.trie import Trie
+from alm.runtime import memory
 from alm.runtime.arrays import Array, Ints, offsets_of
 from alm.runtime.kernels import kernel_over
 from alm.runtime.threads import balanced_blocks, for_blocks, parallel_map
@@ -25,6 +26,11 @@ class Placement:
     rows: Ints
     nodes: Ints
     """Ascending; and the rows of one node ascend too."""
+
+    def before(self, row: int) -> "Placement":
+        """Of the rows before this one."""
+        keep = memory.computed(len(self.rows), bool, lambda at: self.rows[at] < row)
+        return Placement(memory.compress(self.rows, keep), memory.compress(self.nodes, keep))
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,21 +66,25 @@ def build_trie(word_count: int, levels: Sequence[Level]) -> Listing:
     closed = _place(word_count, _with_missing(listing, levels))
     placements = []
     for level, placement in zip(levels, closed.placements, strict=True):
-        listed = placement.rows < sum(map(len, level))
-        placements.append(Placement(placement.rows[listed], placement.nodes[listed]))
+        placements.append(placement.before(sum(map(len, level))))
     return Listing(closed.trie, placements, listing.orphans)
 
 
 def joined(level: Level, n: int) -> Ints:
-    return np.concatenate([np.zeros((0, n), np.int32), *level])
+    flat = [rows.reshape(-1) for rows in level]
+    return memory.concatenate(flat, np.int32).reshape(-1, n)
+
+
+def _without_suffix(trie: Trie, n: int) -> Ints:
+    suffixes = trie.suffixes[trie.level(n)]
+    return memory.where(len(suffixes), lambda at: suffixes[at] < 0) + trie.starts[n]
 
 
 def _with_missing(listing: Listing, levels: Sequence[Level]) -> list[Level]:
     trie, closed = listing.trie, list(levels)
     missing = joined([], trie.order)
     for n in range(trie.order, 2, -1):
-        lacking = np.flatnonzero(trie.suffixes[trie.level(n)] < 0) + trie.starts[n]
-        needy = [missing, trie.ngrams(n, lacking)]
+        needy = [missing, trie.ngrams(n, _without_suffix(trie, n))]
         if len(listing.orphans[n - 1]):
             needy.append(joined(levels[n - 1], n)[listing.orphans[n - 1]])
         rows = joined(needy, n)
@@ -118,33 +128,39 @@ def _extended(trie: Trie, level: Level) -> tuple[Trie, Placement, Ints]:
     low_bits = min(63 - row_bits - word_bits, max(contexts.bit_length() - _BUCKET_BITS, 8))
     buckets = (contexts >> low_bits) + 1
 
-    def find_contexts(rows: Ints) -> tuple[Ints, Ints]:
+    found = memory.empty(bases[-1], np.int32)
+
+    def find_contexts(i: int) -> Ints:
+        rows = level[i]
         parents: Ints = rows[:, 0] + 1
         for column in rows.T[1:-1]:
             parents = trie.child(parents, column)
         sizes = np.zeros(buckets + 1, np.int64)
         _count_buckets(parents, start, low_bits, sizes)
-        return parents, sizes
+        found[bases[i] : bases[i + 1]] = parents
+        return sizes
 
-    found = list(parallel_map(find_contexts, level))
-    sizes = np.array([sizes for _, sizes in found], np.int64).reshape(len(level), buckets + 1)
+    sizes = np.array(list(parallel_map(find_contexts, range(len(level)))), np.int64)
+    sizes = sizes.reshape(len(level), buckets + 1)
     bounds = offsets_of(sizes.sum(axis=0))
     places = np.cumsum(sizes, axis=0) - sizes + bounds[:-1]
-    keys = np.empty(bounds[-1], np.int64)
+    keys = memory.empty(bounds[-1], np.int64)
     bits = low_bits, word_bits, row_bits
 
     def scatter(i: int) -> None:
         flat = np.ascontiguousarray(level[i], np.int32).reshape(-1)
-        _scatter(found[i][0], flat, trie.order + 1, bases[i], start, *bits, places[i], keys)
+        parents = found[bases[i] : bases[i + 1]]
+        _scatter(parents, flat, trie.order + 1, bases[i], start, *bits, places[i], keys)
 
     list(parallel_map(scatter, range(len(level))))
-    found.clear()
+    found = found[:0].copy()
     size = int(bounds[buckets])
-    words = np.empty(len(trie) + size, np.int32)
+    words = memory.empty(len(trie) + size, np.int32)
     words[: len(trie)] = trie.words
-    rows, fans = np.empty(size, np.int32), np.zeros(len(trie) + 1, np.int32)
-    fans[: start + 1] = np.diff(trie.first, prepend=0)
-    new = np.empty(size, bool)
+    rows, fans = memory.empty(size, np.int32), memory.zeros(len(trie) + 1, np.int32)
+    fans[0] = trie.first[0]
+    np.subtract(trie.first[1:], trie.first[:-1], out=fans[1 : start + 1])
+    new = memory.empty(size, bool)
 
     def sort(first: int, last: int) -> None:
         for bucket in range(first, last):
@@ -154,14 +170,19 @@ def _extended(trie: Trie, level: Level) -> tuple[Trie, Placement, Ints]:
             _unpack(keys[span], word_bits, row_bits, own, rows[span], new[span], below)
 
     for_blocks(sort, balanced_blocks(bounds, 0, buckets))
-    nodes: Ints
     if new.all():
-        nodes = np.arange(len(trie), len(words), dtype=np.int32)
+        nodes = memory.computed(size, np.int32, lambda at: _numbers(at, len(trie)))
     else:
-        nodes = np.cumsum(new, dtype=np.int32) + (len(trie) - 1)
-        words = np.concatenate([trie.words, words[len(trie) :][new]])
+        nodes = memory.concatenate([new], np.int32)
+        np.cumsum(nodes, out=nodes)
+        nodes += len(trie) - 1
+        words = memory.concatenate([trie.words, memory.compress(words[len(trie) :], new)], np.int32)
     extended = Trie.of_levels(words, fans, [*trie.sizes, len(words) - len(trie)])
     return extended, Placement(rows, nodes), keys[size:] & (1 << row_bits) - 1
+
+
+def _numbers(at: slice, base: int) -> Ints:
+    return np.arange(base + at.start, base + at.stop, dtype=np.int32)
 
 
 @kernel_over(0)

@@ -94,10 +94,9 @@ class _Reader:
             path = np.empty(MAX_ORDER, np.int32)
             for n in range(1, orders.max(initial=0) + 1):
                 own, level = np.flatnonzero(orders == n), self.listed.level(n)
-                level.ngrams.append(np.empty((len(own), n), np.int32))
-                _paths(forms, orders, n, path, level.ngrams[-1].reshape(-1))
-                level.counts.append(counts[own])
-                level.documents.append(documents[own])
+                ngrams = np.empty((len(own), n), np.int32)
+                _paths(forms, orders, n, path, ngrams.reshape(-1))
+                level.add(ngrams, counts[own], documents[own])
                 level.lines.add(lines[own])
 
         return keep

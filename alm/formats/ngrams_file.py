@@ -51,9 +51,7 @@ def _parse(forms: Forms, level: Rows, n: int, fields: Fields) -> Callable[[], No
 
     def keep() -> None:
         complete()
-        level.ngrams.append(ngrams)
-        level.counts.append(counts)
-        level.documents.append(documents)
+        level.add(ngrams, counts, documents)
 
     return keep
 

@@ -16,6 +16,7 @@ from alm.ngrams.vocabulary import check_word_count
 from alm.runtime.arrays import Ints
 from alm.runtime.errors import DataError
 from alm.runtime.files import STANDARD_STREAM, PathLike, display_name, read_chunks
+from alm.runtime.memory import Shelf
 from alm.runtime.report import progress
 from alm.runtime.threads import parallel_map
 from alm.text.interning import Interner
@@ -39,6 +40,8 @@ class Scanner:
         self.header: dict[str, int] = {}
         self.trailing_line = 0
         """The first line with text after `end`, if there is one."""
+        self.shelf = Shelf()
+        """For the arrays that are made of the blocks."""
         self._preamble = b""
         self._rows = 0
         self._chunks = chunks

@@ -47,9 +47,7 @@ def _parse(forms: Forms, listed: CountList, fields: Fields) -> Callable[[], None
     def keep() -> None:
         for ngrams, complete, own in found:
             complete()
-            level = listed.level(ngrams.shape[1])
-            level.ngrams.append(ngrams)
-            level.counts.append(own)
+            listed.level(ngrams.shape[1]).add(ngrams, own)
 
     return keep
 

@@ -11,11 +11,12 @@ from alm.ngrams.assembly import unite
 from alm.ngrams.counts import Counts
 from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import word_ids
+from alm.runtime import memory
 from alm.runtime.arrays import Array, Bytes, Ints, offsets_of
 from alm.runtime.kernels import kernel_over
 from alm.runtime.machine import store8
 from alm.runtime.report import progress
-from alm.runtime.threads import blocks, parallel_map
+from alm.runtime.threads import blocks, for_blocks, parallel_map
 
 WORD, NUMBER = True, False
 Layout = Sequence[tuple[bool, bytes]]
@@ -82,16 +83,25 @@ class Walk:
     def __init__(self, trie: Trie) -> None:
         self._trie = trie
         orders = range(1, trie.order + 1)
-        self._parents = np.concatenate([np.zeros(1, np.int32), *map(trie.parents, orders)])
-        below = np.ones(len(trie), np.int32)
+        parents = [np.zeros(1, np.int32), *map(trie.parents, orders)]
+        self._parents = memory.concatenate(parents, np.int32)
+        below, places = memory.full(len(trie), 1, np.int32), memory.zeros(len(trie), np.int32)
+
+        def gather(start: int, stop: int) -> None:
+            first = trie.first[start : stop + 1]
+            sums = offsets_of(below[first[0] : first[-1]])
+            below[start:stop] += np.diff(sums[first - first[0]])
+
+        def place(start: int, stop: int) -> None:
+            followers = trie.followers(start, stop)
+            before = offsets_of(below[followers])
+            bases = places[start:stop] + 1 - before[trie.first[start:stop] - followers.start]
+            places[followers] = trie.spread(bases, start, stop) + before[:-1]
+
         for n in reversed(orders):
-            np.add.at(below, self._parents[trie.level(n)], below[trie.level(n)].copy())
-        places = np.zeros(len(trie), np.int32)
+            for_blocks(gather, trie.context_blocks(n))
         for n in orders:
-            level, parents = trie.level(n), self._parents[trie.level(n)]
-            before = offsets_of(below[level])
-            siblings = before[:-1] - before.take(trie.first.take(parents) - level.start)
-            places[level] = places.take(parents) + 1 + siblings
+            for_blocks(place, trie.context_blocks(n))
         self.nodes = _inverse(places)[1:]
 
     def paths(self, nodes: Ints) -> Ints:
@@ -104,8 +114,9 @@ class Walk:
 
 
 def _inverse(permutation: Ints) -> Ints:
-    inverse = np.empty(len(permutation), np.int32)
-    inverse[permutation] = np.arange(len(permutation), dtype=np.int32)
+    inverse = memory.empty(len(permutation), np.int32)
+    for at in memory.slices(len(permutation)):
+        inverse[permutation[at]] = np.arange(at.start, at.stop, dtype=np.int32)
     return inverse
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from alm.ngrams.counts import Counts, add_at
+from alm.runtime import memory
 from alm.runtime.arrays import Ints
 from alm.runtime.threads import together
 
@@ -22,8 +23,8 @@ class Extensions:
     def of(cls, counts: Counts, n: int) -> "Extensions":
         trie = counts.trie
         longer, level = trie.level(n + 1), trie.level(n)
-        after, before = np.zeros((2, level.stop), np.int64)
-        documents = np.zeros((2, level.stop), counts.documents.dtype)
+        after, before = (memory.zeros(level.stop, np.int64) for _ in range(2))
+        documents = [memory.zeros(level.stop, counts.documents.dtype) for _ in range(2)]
 
         def gather(places: Ints, sums: Ints, most: Ints) -> None:
             add_at(places, counts.counts[longer], 1, sums)
@@ -33,7 +34,14 @@ class Extensions:
             lambda: gather(trie.parents(n + 1), after, documents[0]),
             lambda: gather(trie.suffixes[longer], before, documents[1]),
         )
-        return cls(after[level], before[level], documents[:, level].max(axis=0))
+        most = np.maximum(documents[0], documents[1], out=documents[0])
+        return cls(after[level], before[level], most[level])
+
+    def least(self) -> Ints:
+        """The least count that each n-gram can have."""
+        return memory.computed(
+            len(self.after), np.int64, lambda at: np.maximum(self.after[at], self.before[at])
+        )
 
     def shortfalls(self, counts: Counts, n: int) -> tuple[Ints, Ints]:
         """Each n-gram's occurrences with no word listed after them, and with none before.
@@ -41,11 +49,11 @@ class Extensions:
         In the counts of whole sentences there are none.
         """
         trie, level, vocabulary = counts.trie, counts.trie.level(n), counts.vocabulary
-        own = counts.counts[level]
-        after, before = (
-            (own - self.after) * (trie.words[level] != vocabulary.eos),
-            own - self.before,
+        own, words, eos = counts.counts[level], trie.words[level], vocabulary.eos
+        after = memory.computed(
+            len(own), np.int64, lambda at: (own[at] - self.after[at]) * (words[at] != eos)
         )
+        before = memory.computed(len(own), np.int64, lambda at: own[at] - self.before[at])
         opening = trie.extensions(vocabulary.bos + 1)[n - 1]
         before[opening.start - level.start : opening.stop - level.start] = 0
         return after, before

@@ -19,6 +19,7 @@ from alm.ngrams.casings import LOWER, OPENING, TITLE, UPPER, Casings
 from alm.ngrams.counts import Counts
 from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary
+from alm.runtime import memory
 from alm.runtime.arrays import Array, Ints, ranges
 from alm.runtime.kernels import inline, kernel_over
 from alm.runtime.threads import for_blocks
@@ -63,18 +64,17 @@ class CaseHints:
         varied, sums, others = _word_odds(counts)
         numbers = np.flatnonzero(varied)
         found: list[tuple[Ints, Ints, Ints]] = [
-            (numbers + 1, np.zeros(len(numbers), np.int8), sums[numbers, 0])
+            ((numbers + 1).astype(np.int32), np.zeros(len(numbers), np.int8), sums[numbers, 0])
         ]
         shorter: Ints = np.zeros((1, 0, 3), np.int8)
         masks: Ints = varied.astype(np.int32)
         for n in range(2, trie.order + 1):
-            last = varied[trie.words[trie.level(n)]].astype(np.int32)
-            masks = trie.spread(masks, *trie.starts[n - 1 : n + 1]) | last << n - 1
+            masks = _longer_masks(trie, n, masks, varied)
             hints, longer = _level_hints(counts, n, masks, sums, shorter)
             found += hints
             shorter, sums = sums, longer
         nodes, places, odds = (np.concatenate(column) for column in zip(*found, strict=True))
-        return cls(counts.vocabulary, trie, nodes.astype(np.int32), places, odds, others)
+        return cls(counts.vocabulary, trie, nodes, places, odds, others)
 
     def odds_in(self, words: Ints) -> tuple[Ints, Ints]:
         """The places in a run of word numbers that have hints, and a row of summed odds for each.
@@ -130,6 +130,21 @@ def _word_odds(counts: Counts) -> tuple[Array, Ints, dict[str, str]]:
     return varied, odds.astype(np.int8)[:, None], others
 
 
+def _longer_masks(trie: Trie, n: int, masks: Ints, varied: Array) -> Ints:
+    """For each n-gram of order n, a bit for each word that varies, from those of its contexts."""
+    longer = memory.empty(trie.sizes[n - 1], np.int32)
+    contexts, base = trie.starts[n - 1 : n + 1]
+
+    def extend(start: int, stop: int) -> None:
+        nodes = trie.followers(start, stop)
+        own = trie.spread(masks[start - contexts : stop - contexts], start, stop)
+        last = varied[trie.words[nodes]].astype(np.int32)
+        longer[nodes.start - base : nodes.stop - base] = own | last << n - 1
+
+    for_blocks(extend, trie.context_blocks(n))
+    return longer
+
+
 def _level_hints(
     counts: Counts, n: int, masks: Ints, below: Ints, further: Ints
 ) -> tuple[list[tuple[Ints, Ints, Ints]], Ints]:
@@ -138,7 +153,7 @@ def _level_hints(
     suffixes = trie.suffixes
     # In a large corpus one odd casing is likely a heading; in a small one it is all there is.
     weight = float(np.clip(math.sqrt(counts.sentences) / 50, *_PRIOR_WEIGHTS))
-    sums = np.zeros((len(masks) * (n < trie.order), n, 3), np.int8)
+    sums = memory.zeros(len(masks) * (n < trie.order) * n * 3, np.int8).reshape(-1, n, 3)
 
     def weigh(start: int, stop: int) -> tuple[Ints, Ints, Ints]:
         nodes = trie.followers(start, stop)
@@ -166,7 +181,11 @@ def _level_hints(
         if len(sums):
             sums[rows] = (priors + steps).clip(-_LIMIT, _LIMIT)
         hinted, places = np.nonzero(kept)
-        return hinted + nodes.start, places.astype(np.int8), steps[hinted, places]
+        return (
+            (hinted + nodes.start).astype(np.int32),
+            places.astype(np.int8),
+            steps[hinted, places],
+        )
 
     return for_blocks(weigh, trie.context_blocks(n)), sums
 

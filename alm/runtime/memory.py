@@ -7,6 +7,7 @@ cache, which keeps or writes them out as it can afford.
 """
 
 import ctypes
+import math
 import mmap
 import os
 import tempfile
@@ -86,9 +87,10 @@ def put(out: Array, indexes: Ints, values: Array) -> None:
 
 
 def compress(values: Array, keep: Bools) -> Array:
-    """`values[keep]`."""
-    kept = parallel_map(lambda at: values[at][keep[at]], slices(len(keep)))
-    return concatenate(kept, values.dtype, int(np.count_nonzero(keep)))
+    """`values[keep]`, of elements or of rows."""
+    kept = parallel_map(lambda at: values[at][keep[at]].reshape(-1), slices(len(keep)))
+    shape = int(np.count_nonzero(keep)), *values.shape[1:]
+    return concatenate(kept, values.dtype, math.prod(shape)).reshape(shape)
 
 
 def concatenate(pieces: Iterable[Array], dtype: DTypeLike, size: int | None = None) -> Array:
