@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import alm
-from alm.text import fingerprints
+from alm.text import corpus, fingerprints
 
 LONG = "".join(f"line {'x' * (i % 40 + 1)} of the log\n" for i in range(150))
 
@@ -154,3 +154,21 @@ def test_a_full_disk_while_standard_input_is_kept_names_the_option(cli, monkeypa
     monkeypatch.setattr(fingerprints, "_SPOOL_BYTES", 100)
     monkeypatch.setattr(tempfile, "TemporaryFile", full)
     assert "see --temp" in cli("train", "lm.db", stdin=LONG, status=1).err
+
+
+def test_small_files_are_opened_once_while_there_is_room(cli, monkeypatch):
+    opened, read_chunks = [], corpus.read_chunks
+
+    def noted(path, *rest):
+        opened.append(path)
+        return read_chunks(path, *rest)
+
+    monkeypatch.setattr(corpus, "read_chunks", noted)
+    monkeypatch.setattr(fingerprints, "_SMALL_FILE", 100)
+    monkeypatch.setattr(fingerprints, "_HELD_BYTES", 6)
+    Path("a.gz").write_bytes(gzip.compress(b"long text\n" * 50))
+    for name in "bcd":
+        Path(name).write_text(f"{name} {name}\n")
+    model = alm.train("lm.db", ["a.gz", *"bcd"])
+    assert [opened.count(name) for name in "bcd"] == [1, 1, 2]
+    assert model.sql("select sum(words) as n from sources") == [{"n": 106}]

@@ -15,7 +15,7 @@ from alm.runtime.errors import DataError
 from alm.runtime.report import Advance, notice, progress
 from alm.store.ledger import Entry, LedgerView
 from alm.text.corpus import Block, total_size
-from alm.text.fingerprints import HEAD_BYTES, Content, Fingerprint
+from alm.text.fingerprints import HEAD_BYTES, Content, Fingerprint, hold_small
 from alm.text.settings import TextSettings
 
 TEXT = "text"
@@ -62,6 +62,7 @@ class Intake:
             self._gather(counts, each)
 
     def forget_texts(self, contents: Sequence[Content]) -> None:
+        hold_small(contents)
         starts = {content: self._starts_of(content) for content in contents}
         held: dict[Content, list[Entry]] = {}
         for content, entries in starts.items():
@@ -109,6 +110,7 @@ class Intake:
 
     def _new_texts(self, contents: Sequence[Content], weight: int) -> dict[Content, int]:
         """The contents to count, with their weights. Earlier states of them are subtracted."""
+        hold_small(contents)
         heads = Counter(content.head for content in contents)
         starts = {content: self._starts_of(content) for content in contents}
         grown: dict[Content, list[Entry]] = {}

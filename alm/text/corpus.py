@@ -3,9 +3,12 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any
 
 from alm.runtime.errors import DataError, UsageError
@@ -18,9 +21,9 @@ from alm.text.paragraphs import unwrap
 TEXT_EXTENSIONS = ("txt", "text", "log")
 JSON_EXTENSIONS = ("jsonl", "ndjson")
 
-_MODEL_HEAD = re.compile(
-    rb"\ASQLite format 3\0|\A\x89ALM|\Ammap lm http"
-    rb"|^(\xef\xbb\xbf)?\\data\\\s+(ngram\s+1\s*=|ad=\d)[^\\]*\\(1-grams|words):",
+_BINARY_MODELS = (b"SQLite format 3\0", b"\x89ALM", b"mmap lm http")
+_ARPA_HEAD = re.compile(
+    rb"^(\xef\xbb\xbf)?\\data\\\s+(ngram\s+1\s*=|ad=\d)[^\\]*\\(1-grams|words):",
     re.MULTILINE,
 )
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
@@ -79,7 +82,16 @@ class Source:
     @property
     def is_file(self) -> bool:
         """Whether it can be read more than once, and found again by its path."""
-        return self.text is None and self.path != STANDARD_STREAM and Path(self.path).is_file()
+        return self.size is not None
+
+    @cached_property
+    def size(self) -> int | None:
+        """The bytes on disk when first asked, if it is a file."""
+        if self.text is None and self.path != STANDARD_STREAM:
+            with suppress(OSError):
+                status = os.stat(self.path)  # noqa: PTH116 - making a Path costs more than this
+                return status.st_size if S_ISREG(status.st_mode) else None
+        return None
 
     def chunks(self, advance: Advance | None = None) -> Iterator[bytes]:
         """The source's own bytes, decompressed."""
@@ -119,7 +131,7 @@ class Source:
             raise DataError(f"{self.name} is JSON Lines: name the key of the text with --field")
         first = next(chunks, b"")
         head = first[:_HEAD_BYTES]
-        if _MODEL_HEAD.search(head):
+        if head.startswith(_BINARY_MODELS) or (b"\\data\\" in head and _ARPA_HEAD.search(head)):
             raise DataError(f"{self.name} is a model or a database, not a text")
         controls = len(head) - len(head.translate(None, _CONTROLS))
         if 10 * controls > len(head) and b"\0" not in "a".encode(self.reading.encoding):
@@ -178,7 +190,7 @@ def find_files(path: PathLike, extensions: Sequence[str]) -> list[PathLike]:
 def total_size(sources: Sequence[Source]) -> int | None:
     """The bytes on disk, which a progress bar counts, if they can be known."""
     if all(source.is_file for source in sources):
-        return sum(Path(source.path).stat().st_size for source in sources)
+        return sum(source.size or 0 for source in sources)
     return None
 
 

@@ -1,7 +1,7 @@
 """Recognising a source by its content, with as little reading as will do."""
 
 import hashlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,7 @@ from alm.text.corpus import Source
 
 HEAD_BYTES = 4096
 _SPOOL_BYTES = 1 << 26
+_SMALL_FILE, _HELD_BYTES = 1 << 15, 1 << 24
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Content:
         self.fingerprint: Fingerprint | None = None
         """Known once the source has been read to its end."""
         self.is_file = source.is_file
+        self._held: list[bytes] | None = None
         if not self.is_file:
             # It lives as long as this object does.
             self._spool = SpooledTemporaryFile(_SPOOL_BYTES, dir=temp_folder())  # noqa: SIM115
@@ -50,6 +52,15 @@ class Content:
     def head(self) -> str:
         """Equal for equal content, and unchanged as a file grows beyond HEAD_BYTES."""
         return hashlib.sha256(b"".join(_cut(self._raw(None), HEAD_BYTES))).hexdigest()
+
+    def hold(self) -> int:
+        """Keep a small file in memory, so that it is opened once. Returns the bytes kept."""
+        if self.source.size is not None and self.source.size < _SMALL_FILE:
+            blocks = list(_cut(self._raw(None), _SMALL_FILE))
+            if (size := sum(map(len, blocks))) < _SMALL_FILE:  # it may have been compressed
+                self._held = blocks
+                return size
+        return 0
 
     def read(self, advance: Advance | None = None) -> Iterator[bytes]:
         """All the content; or, if it was read before, the same again though the file has grown."""
@@ -89,6 +100,11 @@ class Content:
         return {*found, self.fingerprint}
 
     def _raw(self, advance: Advance | None) -> Iterator[bytes]:
+        if self._held is not None:
+            if advance:
+                advance(self.source.size or 0)
+            yield from self._held
+            return
         if self.is_file:
             yield from self.source.content(advance)
             return
@@ -98,6 +114,14 @@ class Content:
             with spilling():
                 self._spooled.append(self._spool.write(block))
             yield block
+
+
+def hold_small(contents: Iterable[Content]) -> None:
+    """Opening a small file costs more than counting it, so keep as many as there is room for."""
+    room = _HELD_BYTES
+    for content in contents:
+        if (room := room - content.hold()) < 0:
+            break
 
 
 def _cut(blocks: Iterator[bytes], size: int) -> Iterator[bytes]:
