@@ -359,6 +359,8 @@ def test_containers_and_info(trained):
     trained(f"{start} -corpus text.txt -w-bin small.alm -w-bin-arpa -bin-aes 128")
     trained(f"{COMMON} -method train -corpus text.txt -w-bin closed.alm -lower-case")
     assert alm.verify("small.alm").ok and alm.verify("closed.alm").ok
+    trained("-method train -r-bin closed.alm -w-bin copy.alm -w-arpa copy.arpa -w-map copy.map")
+    assert "<unk>" not in arpa("copy.arpa") and alm.open("copy.alm").has_counts
     assert "* Alphabet: abc" in trained("-method info -r-bin small.alm").out
     outs = [
         trained(f"-method ppl -text 'a train' -r-{m}").out

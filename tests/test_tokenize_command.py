@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import alm
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -103,3 +105,20 @@ def test_a_failing_script_changes_nothing(cli):
     failed = cli("train", "lm.db", EXAMPLES / "ru.txt", "--word-script", "fussy.py", status=1)
     assert "fussy.py failed on 'Паром'" in failed.err
     assert alm.open("lm.db").sql("select * from trigrams") == before
+
+
+@pytest.mark.parametrize(
+    "listed",
+    [
+        '[[["Hi","!"],["Yes","."]],[["No"]]]',
+        '[\r\n \r\n\t[\r\n\t\t["Hi", "!"], ["Yes", "."]\r\n\t],\r\n\t[["No"]]\r\n]\r\n',
+        '[\n["Hi", "!", "Yes", "."],\n["No"]\n]',
+        '[["Hi","!"],["Yes","."]]\n[["No"]]\n',
+    ],
+)
+def test_detokenize_reads_json_however_it_is_laid_out(cli, tmp_path, listed):
+    (tmp_path / "tokens.json").write_bytes(listed.encode())
+    assert cli("detokenize", "tokens.json").out == "Hi! Yes.\nNo\n"
+    for damaged in (f"// tokens\n{listed}", listed.rstrip()[:-1], f"{listed} ]"):
+        (tmp_path / "tokens.json").write_bytes(damaged.encode())
+        assert "tokens.json, line" in cli("detokenize", "tokens.json", status=1).err

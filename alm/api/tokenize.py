@@ -127,8 +127,8 @@ def detokenize_files(
 ) -> Iterator[bytes]:
     """Stream what `tokenize_files` wrote back as text, line for line or else `by_sentence`.
 
-    A line that opens like a JSON list is read as one. With `json_only`, or in `.jsonl`, all must
-    be. A file may also be one JSON list, indented or not, with a list of sentences for each line.
+    A line that opens like a JSON list is read as one. With `json_only`, or in a JSON file, all
+    must be. A file may also be one JSON list, indented or not, of such lists.
     """
     sources = _sources(paths, options)
     refuse_unknown(options)

@@ -53,7 +53,7 @@ def from_file(path: str) -> dict[str, Given]:
     name = display_name(path)
     try:
         text = b"".join(decoded(read_chunks(path, 1 << 20))).decode()
-        found = json.loads(text, parse_int=str, parse_float=str)
+        found = json.loads(text, parse_int=str, parse_float=lambda x: x.removesuffix(".0"))
     except json.JSONDecodeError as error:
         raise DataError(f"{name}, line {error.lineno}: not valid JSON: {error.msg}") from None
     except (ValueError, RecursionError):

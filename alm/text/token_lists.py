@@ -14,7 +14,7 @@ from alm.text.lines import read_lines
 _LINE_START = re.compile(rb'\s*(\[\[?"|\[\[\[|\[\[?\]\]?\s*$)')
 _ANY_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)+["\]]')
 # No line of tokens is indented.
-_DOCUMENT_START = re.compile(rb'\s*\[(\[\[|[ \t]*\n[ \t]+[\["]|\s*\n\]\s*\Z)')
+_DOCUMENT_START = re.compile(rb'\s*\[(\[\[|\s*\n[ \t]+[\["]|\s*\n\]\s*\Z)')
 _SPACE = re.compile(r"\s*")
 _BATCH = 10_000
 _EXAMPLE = 'such as [["Hello","World","?"]]'
@@ -36,10 +36,10 @@ def token_lines(source: Source, json_only: bool, by_sentence: bool) -> Iterator[
     content = read_lines(source.path, source.reading.encoding) if listed else None
     blocks = (block.text for block in source.blocks(content))
     first, lines_before = next(blocks, b""), 0
-    if not listed and _DOCUMENT_START.match(first):
+    required = json_only or listed or extension(source.path) == "json"
+    if not listed and (_DOCUMENT_START.match(first) or (required and _runs_on(first))):
         yield from _document(b"".join([first, *blocks]).decode(), source.name, by_sentence)
         return
-    required = json_only or listed
     for block in filter(None, chain([first], blocks)):
         if required or b'["' in block or b"[]" in block:
             numbered = enumerate(block.split(b"\n")[:-1], lines_before + 1)
@@ -47,6 +47,12 @@ def token_lines(source: Source, json_only: bool, by_sentence: bool) -> Iterator[
         else:
             yield block
         lines_before += block.count(b"\n")
+
+
+def _runs_on(block: bytes) -> bool:
+    """Whether a list opens on the first line and does not end there."""
+    line = block.lstrip().partition(b"\n")[0].rstrip()
+    return line.startswith(b"[") and line.endswith((b"[", b","))
 
 
 def _line(line: bytes, required: bool, by_sentence: bool, source: Source, number: int) -> bytes:
@@ -79,7 +85,7 @@ def _document(text: str, name: str, by_sentence: bool) -> Iterator[bytes]:
         return space.end() if (space := _SPACE.match(text, at)) else at
 
     try:
-        if text[(at := skipped(at)) :].startswith('"'):
+        if text.startswith('"', at := skipped(at)):
             item, at = decode(text, text.index("["))
             lines.append(_sentences(item, by_sentence))
         else:

@@ -96,12 +96,12 @@ def _convert(
     if anew or model.has_counts:
         counts = model.estimate(order=request.get("size"))
         counts = on_counts(counts) if on_counts else counts
-        model = opening.estimated(request, counts) if anew else counts
+        model = opening.estimated(request, counts) if anew else model
     if on_model:
         _write(request, counts, on_model(model))
     else:
-        whole = opening.estimated(request, counts, cut=False) if anew and counts else counts
-        _write(request, counts, model, whole)
+        whole = opening.estimated(request, counts, cut=False) if anew and counts else None
+        _write(request, counts, model, whole or (counts and model))
     if abbreviations is not None:
         with writing(request.get("w-abbr")) as stream:
             stream.write(abbreviations)

@@ -163,6 +163,7 @@ def _value(name: str, given: Given) -> Any:
         return given.truth(flag)
     text = given.text(flag)
     if not isinstance(kind, str):
+        text = text.strip()
         if text.lower() not in kind:
             from difflib import get_close_matches
 
