@@ -161,6 +161,17 @@ def test_merge(trained):
     assert counted("m.ngrams") == {ngram: 2 * n for ngram, n in counted("lm.ngrams").items()}
 
 
+@pytest.mark.parametrize("classes", ["-tokens-all-disable", "-tokens-disable num", ""])
+def test_counts_keep_their_words_without_the_options_that_made_them(old, classes):
+    old(
+        f"{COMMON} -method train -corpus text.txt -w-map a.map -w-vocab a.vocab "
+        f"-w-ngram a {classes}"
+    )
+    old(f"{COMMON} -method merge -r-map a.map -r-vocab a.vocab -w-ngram b -w-bin b.alm")
+    assert counted("b") == counted("a")
+    assert old("-method checktext -r-bin b.alm -text 'costs 45 pounds.' -accurate").out[:3] == "YES"
+
+
 def test_a_named_store_grows(old):
     write("more.txt", "The train goes to Rome.")
     old(f"{COMMON} -method train -corpus text.txt -store lm.db")

@@ -16,6 +16,8 @@ from alm.text.corpus import Reading, as_paths, find_sources
 from alm.text.fingerprints import Content
 from alm.text.settings import TextSettings
 
+_WORD_SETTINGS = ("keep_case", "good_words", "bad_words", "only_good", "unknown_word")
+
 
 def gather(
     corpora: Corpora = (), *, counted: Corpora = (), order: int | None = None, **options: Any
@@ -23,7 +25,8 @@ def gather(
     """What `train` makes of `corpora` and `merge` of `counted`, for as long as it is in use.
 
     Every input is counted, even if another has the same content. `options` are the reading and
-    text options.
+    text options. Count files alone keep their words as they are, but for the word lists; as with
+    an ARPA file, only their own classes then apply to queries.
     """
     if order is not None:
         check_order(order)
@@ -36,11 +39,18 @@ def gather(
         settings = (
             inherited.for_adding(**options) if inherited else TextSettings.from_options(**options)
         )
-        intake = Intake(None, settings, order or DEFAULT_ORDER)
+        as_written = not (contents or inherited)
+        lists = {name: getattr(settings, name) for name in _WORD_SETTINGS}
+        counting = TextSettings("pretokenized", **lists) if as_written else settings
+        intake = Intake(None, counting, order or DEFAULT_ORDER)
         if inputs:
             inputs.add_to(intake, weight=1, again=True)
     if contents:
         intake.add_texts(contents, weight=1, again=True)
     if not (counts := intake.change()):
         raise DataError("there is nothing to count in the input")
+    if as_written and settings.mode == "raw":
+        settings = TextSettings.for_words(counts.vocabulary.words).for_query(
+            **{**options, "raw": True}
+        )
     return Model(Held(counts, settings, intake.added), settings)

@@ -94,7 +94,7 @@ def write_model(
     packing: Packing | None = None,
     hints: bool = True,
 ) -> None:
-    """`format` comes from `output_format`. `hints` name the text options of an ARPA file."""
+    """`format` comes from `output_format`. `hints` say what else the file's reader needs."""
     (packing := packing or Packing()).check_format(format)
     if format == "alm":
         return pack(source, out, packing)
@@ -109,7 +109,7 @@ def write_model(
     else:
         with writing(out) as stream:
             FORMATS[format](source, stream)
-    if format == "map":
+    if format == "map" and hints:
         notice("a map holds ids, not words: keep it with a .vocab that is exported alike")
     if format == "arpa" and hints:
         tell_text_options(source.settings)

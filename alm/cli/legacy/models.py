@@ -64,7 +64,7 @@ def mix(request: Request) -> None:
     lambdas, count = request.numbered("mix-lambda"), len(paths) + 1
     if max(paths) >= count or max(lambdas, default=0) > count:
         raise UsageError("number -mix-arpaN from 1 with no gap, and give no -mix-lambdaN past them")
-    rest = max(1 - sum(lambdas.values()), 0) / max(count - len(lambdas), 1)
+    rest = round(1 - sum(lambdas.values()), 12) / max(count - len(lambdas), 1)
     options: dict[str, Any] = {"weights": [lambdas.get(n + 1, rest) for n in range(count)]}
     if kind == "bayes" and request.get("mix-bayes-length"):
         options |= {"bayes_scale": 0, **request.keywords("mix")}
