@@ -21,6 +21,8 @@ from alm.text.tokens import BOS_FORM, Encoder, compact
 
 # A token takes 16 bytes while it is counted; the rest of the budget is for the counts.
 BYTES_PER_TOKEN = 48
+# The tokenizer keeps each spelling that it has met, which leaves less room for a batch.
+_TOKENS_PER_FORM = 4
 _FEW_TOKENS = 1 << 22
 _FAN_IN = 32
 
@@ -75,7 +77,7 @@ class BatchCounter:
             held.append(tokens.ids)
             starts.append(opened + size)
             size += len(tokens.ids)
-            if _is_full(size):
+            if _is_full(size + min(_TOKENS_PER_FORM * len(self._encoder.forms), size)):
                 check_forms(self._encoder.forms, self.settings.keep_case)
                 yield from self._cut(held, np.concatenate(starts), fresh, more=True)
                 held, starts, size, fresh = [], [], 0, False

@@ -32,6 +32,8 @@ _STRETCH = 1 << 19
 # Shares of the budget: for arrays in memory; for those once spilling has begun, which leaves
 # room for mapped pages; and the point at which these are handed back.
 _ARRAYS, _ARRAYS_BESIDE_SPILLS, _FULL = 0.76, 0.2, 0.85
+# Once spilling has begun, no array is made in memory if all that no file backs would pass this.
+_OWN_BESIDE_SPILLS = 0.6
 _LEAST_MAPPED, _LIBRARY_BYTES = 0.05, 80_000_000
 _WATCH_SECONDS, _TRIM_SECONDS = 0.002, 0.5
 
@@ -230,9 +232,20 @@ def _fits(size: int) -> bool:
     if _secret:
         return True
     # Python, numba and the vocabulary need their share of even the smallest budget.
-    share = _ARRAYS_BESIDE_SPILLS if len(_mapped) else _ARRAYS
-    budget = memory_budget()
-    return sum(list(_held.values())) + size <= min(share * budget, budget - 350_000_000)
+    spills, budget = len(_mapped), memory_budget()
+    share = _ARRAYS_BESIDE_SPILLS if spills else _ARRAYS
+    if sum(list(_held.values())) + size > min(share * budget, budget - 350_000_000):
+        return False
+    # A large vocabulary can take the room that arrays would have beside mapped pages.
+    return not spills or _own_bytes() + size <= _OWN_BESIDE_SPILLS * budget
+
+
+def _own_bytes() -> int:
+    """The memory that no file backs; 0 where the system does not tell, which only Linux does."""
+    import psutil
+
+    usage = psutil.Process().memory_info()
+    return int(usage.rss - getattr(usage, "shared", usage.rss))
 
 
 def _hold(values: Array, size: int) -> None:

@@ -43,6 +43,7 @@ class Intake:
     def change(self) -> Counts | None:
         """The sum of all that was gathered, which the intake then lets go of."""
         parts, self._parts = self._parts, []
+        self.counter = None  # its tokenizer's caches are as large as several vocabularies
         return Counts.total(parts, self._weights) if parts else None
 
     def add_texts(self, contents: Sequence[Content], weight: int, again: bool) -> None:

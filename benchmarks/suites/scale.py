@@ -33,6 +33,9 @@ def run(bench):
     bench.shell("mv out.db big.db; mv out.arpa big.arpa")
     for name, arguments in (
         ("export", "big.db out.arpa"),
+        ("export", "big.db out.arpa --smoothing goodturing --min-count 1,1,2"),
+        ("export", "big.db big.alm"),
+        ("ppl", f"big.alm {small}"),
         ("ppl", f"big.db {small}"),
         ("ppl", f"big.arpa {bench.tokens('en-test')}"),
         ("merge", f"out.db big.db {bench.store()}"),
