@@ -17,7 +17,7 @@ import alm
 from alm.runtime import threads
 from alm.smoothing import fitting
 from alm.smoothing.choice import METHODS
-from alm.smoothing.search import golden_section, minimise
+from alm.smoothing.minimisers import golden_section, minimise
 
 VARIANTS = [(name, False) for name in METHODS]
 VARIANTS += [(name, True) for name, method in METHODS.items() if method.can_interpolate]

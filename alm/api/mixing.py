@@ -15,9 +15,9 @@ from alm.api.model import Model, open
 from alm.api.outcome import Destination, Outcome
 from alm.model.backoff import BackoffModel
 from alm.model.interface import SourceModel
-from alm.model.log_linear import check_exponents, fit_exponents, mix_log_linear
-from alm.model.mix import mix_linear
-from alm.model.union import Union
+from alm.model.reshaping.log_linear import check_exponents, fit_exponents, mix_log_linear
+from alm.model.reshaping.mix import mix_linear
+from alm.model.reshaping.union import Union
 from alm.model.weights import Weights, fit_weights, parse_weights
 from alm.runtime.arrays import Floats, Ints
 from alm.runtime.errors import DataError, UsageError

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from alm.api.arrays import Arrays
 from alm.api.exporting import Exporting
-from alm.api.holding import Holding
+from alm.api.in_memory import InMemory
 from alm.api.inspecting import Inspecting
 from alm.api.matching import Matching
 from alm.api.model_types import ModelTypes
@@ -32,7 +32,7 @@ class Model(
     Revising,
     Rescoring,
     Exporting,
-    Holding,
+    InMemory,
     Reshaping,
     Inspecting,
     ModelTypes,

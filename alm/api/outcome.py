@@ -11,7 +11,7 @@ from alm.container.options import Packing
 from alm.container.reader import Container
 from alm.model.backoff import BackoffModel
 from alm.model.estimated import Reduced
-from alm.model.repair import Change
+from alm.model.reshaping.repair import Change
 from alm.runtime.files import PathLike
 from alm.tasks.perplexity import Perplexity
 from alm.text.settings import TextSettings

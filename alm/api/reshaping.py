@@ -39,9 +39,9 @@ class Reshaping(ModelBase):
         """
         from alm.api.model import Model
         from alm.api.outcome import Destination
-        from alm.model import prune
         from alm.model.limits import Limits
-        from alm.model.word_choice import WORD_OPTIONS, choose_words
+        from alm.model.reshaping import prune
+        from alm.model.reshaping.word_choice import WORD_OPTIONS, choose_words
 
         _check_pruning(threshold, to_size, from_order)
         reading, words = Reading.take(options), {n: options.pop(n, None) for n in WORD_OPTIONS}
@@ -74,7 +74,7 @@ class Reshaping(ModelBase):
 
     def sweep(self, out: PathLike | None = None, **options: Any) -> "Outcome":
         """Drop the weak contexts of two or more words, with the n-grams that start with them."""
-        from alm.model.prune import sweep
+        from alm.model.reshaping.prune import sweep
 
         destination = self._destination(out, options)
         source, old = self._whole()
@@ -84,7 +84,7 @@ class Reshaping(ModelBase):
 
     def repair(self, out: PathLike | None = None, **options: Any) -> "Outcome":
         """Make every context sum to 1. `alm.repair` also takes a file that `open` refuses."""
-        from alm.model.repair import Change, repair
+        from alm.model.reshaping.repair import Change, repair
 
         destination = self._destination(out, options)
         source, old = self._whole()
@@ -108,7 +108,7 @@ class Reshaping(ModelBase):
         Each list is a file, its lines, or a mapping from n-grams to numbers or replacements.
         """
         from alm.formats.edit_lists import read_edits
-        from alm.model.edit import Editor
+        from alm.model.reshaping.edit import Editor
 
         given = {"remove": remove, "replace": replace, "add": add, "change": change}
         lists = {kind: listed for kind, listed in given.items() if listed is not None}

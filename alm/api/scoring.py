@@ -95,10 +95,10 @@ class Scoring(RecordReading):
     def _record_scores(
         self, text: Text, options: dict[str, Any], *, originals: bool
     ) -> Iterator["RecordScores"]:
-        from alm.tasks.filtering import Limits, RecordScores
+        from alm.tasks.filtering import RecordLimits, RecordScores
         from alm.tasks.forms import FormTest
 
-        limits = Limits.take(options)
+        limits = RecordLimits.take(options)
         with self._tallying(text, options) as (model, tally):
             classes = FormTest({*CLASSES, *self._settings(options).user_classes}.__contains__)
             batches = self._records(text, options, TextEncoder.encode, originals=originals)

@@ -30,7 +30,7 @@ _COUNT_FILES = ("counts", "ngrams", "map", "vocab")
 _LIMITS = ("min_ppl", "max_ppl", "max_oov_share", "max_class_share")
 
 
-def limit_options(
+def filter_options(
     min_ppl: Annotated[
         float | None, Option(metavar="PPL", help="Keep the records of at least this perplexity.")
     ] = None,
@@ -45,11 +45,11 @@ def limit_options(
         Option(metavar="SHARE", help="Keep those with at most this share of class tokens."),
     ] = None,
 ) -> None:
-    """The fields of `Limits`."""
+    """The fields of `RecordLimits`."""
 
 
 @command(
-    limit_options, model_options, reading_options, text_options, example="alm ppl lm.db test.txt"
+    filter_options, model_options, reading_options, text_options, example="alm ppl lm.db test.txt"
 )
 def ppl(
     model: ModelArgument,

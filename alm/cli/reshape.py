@@ -14,7 +14,7 @@ from alm.cli.export import FormatOption, OutArgument, limit_options
 from alm.cli.options import JsonOption, ModelArgument, reading_options
 from alm.cli.terminal import print_json, print_line
 from alm.cli.text_options import text_options
-from alm.model.word_choice import WORD_OPTIONS
+from alm.model.reshaping.word_choice import WORD_OPTIONS
 from alm.runtime.files import STANDARD_STREAM
 from alm.text.corpus import Reading, Source, find_sources
 

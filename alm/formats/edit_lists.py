@@ -14,12 +14,12 @@ from typing import Any
 
 from alm.formats.arpa_writer import ZERO
 from alm.model.backoff import BackoffModel
-from alm.model.edit import Entries
+from alm.model.reshaping.edit import Entries
 from alm.ngrams.vocabulary import fold
 from alm.runtime.errors import DataError
 from alm.runtime.files import PathLike, display_name
 from alm.text.lines import read_lines
-from alm.text.spelling import Speller
+from alm.text.speller import Speller
 
 EditList = PathLike | Iterable[str] | Mapping[str, Any]
 """A file; its lines; or a mapping from each n-gram to its number or its replacement."""

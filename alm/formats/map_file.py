@@ -9,11 +9,11 @@ from typing import BinaryIO
 
 import numpy as np
 
+from alm.formats.count_lines import NUMBER, WORD, ById, Walk, write_lines
 from alm.formats.count_list import CountList
 from alm.formats.fields import Fields
 from alm.formats.ngram_text import WordTable
 from alm.formats.scanning import Scanner, scanning
-from alm.formats.tables import NUMBER, WORD, ById, Walk, write_lines
 from alm.formats.vocab_file import Vocab
 from alm.ngrams.counts import Counts
 from alm.ngrams.spelled import Spelled

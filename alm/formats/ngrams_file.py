@@ -6,12 +6,12 @@ from typing import BinaryIO
 
 import numpy as np
 
+from alm.formats.count_lines import NUMBER, WORD, ById, write_lines
 from alm.formats.count_list import CountList, Rows
 from alm.formats.fields import Fields
 from alm.formats.listing import joined
 from alm.formats.ngram_text import WordTable
 from alm.formats.scanning import Forms, scanning
-from alm.formats.tables import NUMBER, WORD, ById, write_lines
 from alm.formats.vocab_file import totals_header
 from alm.ngrams.counts import Counts
 from alm.ngrams.spelled import Spelled

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import BinaryIO
 
-from alm.formats.columns import numbered_fields
+from alm.formats.numbered_lines import numbered_fields
 from alm.runtime.errors import DataError
 from alm.runtime.files import PathLike, display_name
 

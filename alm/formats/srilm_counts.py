@@ -7,11 +7,11 @@ from typing import BinaryIO
 
 import numpy as np
 
+from alm.formats.count_lines import NUMBER, WORD, Walk, write_lines
 from alm.formats.count_list import CountList
 from alm.formats.fields import Fields
 from alm.formats.ngram_text import WordTable
 from alm.formats.scanning import Forms, scanning
-from alm.formats.tables import NUMBER, WORD, Walk, write_lines
 from alm.ngrams.counts import Counts
 from alm.ngrams.trie import MAX_ORDER
 from alm.runtime.arrays import Ints

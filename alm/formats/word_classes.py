@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from alm.formats.columns import numbered_fields
+from alm.formats.numbered_lines import numbered_fields
 from alm.model.types.members import WordClasses
 from alm.ngrams.trie import MAX_ORDER
 from alm.runtime.errors import DataError

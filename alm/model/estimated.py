@@ -8,7 +8,7 @@ import numpy as np
 
 from alm.model.backoff import BackoffModel
 from alm.model.limits import Limits
-from alm.model.selection import inverse
+from alm.model.reshaping.selection import inverse
 from alm.model.source import ModelSource
 from alm.model.word_limits import lacking, limit_words
 from alm.ngrams.counts import Counts

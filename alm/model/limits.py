@@ -16,7 +16,7 @@ from alm.runtime.errors import DataError, UsageError
 from alm.runtime.threads import blocks, for_blocks
 from alm.text.options import flag, listed_words
 from alm.text.settings import TextSettings
-from alm.text.spelling import Speller
+from alm.text.speller import Speller
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from alm.smoothing.estimate import estimate
 from alm.smoothing.evidence import Evidence
 from alm.smoothing.fitting import fit
 from alm.smoothing.method import Smoothing
-from alm.smoothing.search import golden_section
+from alm.smoothing.minimisers import golden_section
 from alm.text.settings import TextSettings
 from alm.text.tokens import Tokens
 

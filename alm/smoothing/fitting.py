@@ -11,7 +11,7 @@ from alm.smoothing import corrections
 from alm.smoothing.corrections import CELLS, WEIGHTS
 from alm.smoothing.evidence import Evidence
 from alm.smoothing.method import Smoothing
-from alm.smoothing.search import minimise
+from alm.smoothing.minimisers import minimise
 from alm.smoothing.shares import Shares
 
 # The variance of a normal prior on each weight, which keeps a short text near the closed form.

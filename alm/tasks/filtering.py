@@ -16,7 +16,7 @@ from alm.text.options import flag
 
 
 @dataclass(frozen=True)
-class Limits:
+class RecordLimits:
     """Each is inclusive. Once there is any, an empty record fails."""
 
     min_ppl: float | None = None
@@ -25,7 +25,7 @@ class Limits:
     max_class_share: float | None = None
 
     @classmethod
-    def take(cls, options: dict[str, Any]) -> "Limits":
+    def take(cls, options: dict[str, Any]) -> "RecordLimits":
         """From those of the keyword options that are its own, which it removes."""
         return cls(**{field.name: options.pop(field.name, None) for field in fields(cls)})
 
@@ -79,7 +79,9 @@ class RecordScores:
     kept: Bools
 
     @classmethod
-    def of(cls, records: Records, scores: Scores, classed: Bools, limits: Limits) -> "RecordScores":
+    def of(
+        cls, records: Records, scores: Scores, classed: Bools, limits: RecordLimits
+    ) -> "RecordScores":
         edges = scores.tokens.lines[records.lines]
         totals = scores.totals(edges)
         words = np.where(totals.words > 0, totals.words, np.nan)

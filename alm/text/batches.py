@@ -158,7 +158,7 @@ def _fields(
     block: bytes, source: Source, before: int, paragraphs: bool
 ) -> tuple[bytes, Ints, Ints]:
     """The text of the JSON records in a block, the line of each, and how many lines it has."""
-    from alm.text.records import record_text
+    from alm.text.json_lines import record_text
 
     field, name = source.reading.field or "", source.name
     found = {

@@ -238,7 +238,7 @@ def _visible_files(folder: PathLike) -> Iterator[Path]:
 def _json_blocks(
     content: Iterable[bytes], name: str, field: str, paragraphs: bool
 ) -> Iterator[Block]:
-    from alm.text.records import record_text
+    from alm.text.json_lines import record_text
 
     number = 0
     for chunk in content:

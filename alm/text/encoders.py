@@ -76,14 +76,14 @@ class TextEncoder:
 
         Markers and class tokens stay themselves. A word script is given an empty context.
         """
-        vocabulary, forms = self._forms.vocabulary, []
+        policy, forms = self._forms.policy, []
         reserved = {*MARKERS[:2], *CLASSES, SPACE, *self._settings.user_classes}
         for word in words:
             form = word.lower()
             if form not in reserved or (form in CLASSES and self._settings.mode == "raw"):
-                form, found = vocabulary.counted(word, self._reader.class_of(word))
-                if found == WORD and vocabulary.needs_context:
-                    form = vocabulary.rewritten(form, [])
+                form, found = policy.counted(word, self._reader.class_of(word))
+                if found == WORD and policy.needs_context:
+                    form = policy.rewritten(form, [])
             forms.append(form)
         return forms
 
@@ -120,7 +120,7 @@ class TextEncoder:
             written = self._broken_at_marks(written)
         ids: Ints = written.ids
         form_ids: Ints = self._reader.spellings.form_ids
-        if self._forms.vocabulary.needs_context and not self._forms.verbatim:
+        if self._forms.policy.needs_context and not self._forms.verbatim:
             form_ids = self._rewritten(written)
             ids = np.arange(len(ids), dtype=np.int32)
         lines = np.zeros(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1, np.int64)
@@ -138,7 +138,7 @@ class TextEncoder:
 
     def _rewritten(self, written: Written) -> Ints:
         """The form of each token, from a word script that looks at the sentence so far."""
-        spellings, rewritten = self._reader.spellings, self._forms.vocabulary.rewritten
+        spellings, rewritten = self._reader.spellings, self._forms.policy.rewritten
         ids: Ints = spellings.form_ids[written.ids]
         words = spellings.class_ids[written.ids] == 0
         breaks = set(written.breaks.tolist())

@@ -15,9 +15,9 @@ from alm.runtime.arrays import Floats, Ints, offsets_of
 from alm.runtime.report import Advance
 from alm.text.corpus import Block, Source, packed
 from alm.text.interning import gather, padded, spans_of
+from alm.text.json_lines import record_text
 from alm.text.lines import canonical_lines
 from alm.text.paragraphs import unwrap
-from alm.text.records import record_text
 
 _LINE_MARK = re.compile(rb"(?m)^\xef\xbb\xbf")
 _JSON_STRING = re.compile(rb'("(?:[^"\\]++|\\.)*+")(\s*:)?')

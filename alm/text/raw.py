@@ -18,12 +18,12 @@ from alm.text.classing import classify
 from alm.text.fields import intern_fields
 from alm.text.interning import PADDING, Interner, extended, grown
 from alm.text.markers import HIDDEN
+from alm.text.policy import LONGEST_ADDRESS
 from alm.text.roles import LINE_END, role_of
 from alm.text.rules import Splitter
 from alm.text.sentences import SentenceFinder, role_code
 from alm.text.shapes import Shaper, Shapes
 from alm.text.spellings import Forms, Spellings, Written
-from alm.text.vocabulary import LONGEST_ADDRESS
 
 FEW_CHUNKS = 300
 """Up to this many new chunks are quicker split as they are than reduced to shapes."""
@@ -141,7 +141,7 @@ class RawReader:
         found = self.class_of(token)
         role = role_of(token, found, self._splitter.abbreviations)
         short = len(token) <= LONGEST_ADDRESS
-        plain = found == WORD and short and self._forms.vocabulary.normal(token) == token
+        plain = found == WORD and short and self._forms.policy.normal(token) == token
         self._traits[token] = self._pack(role, found, plain)
         return self._traits[token]
 

@@ -9,7 +9,7 @@ from alm.runtime.report import notice
 from alm.text.classes import CLASSES
 from alm.text.options import ALL_CLASSES, flag, parse_options
 from alm.text.scripts import Script
-from alm.text.spelling import Speller
+from alm.text.speller import Speller
 from alm.text.tokens import UNK
 
 _SCRIPTS = ("word_script", "class_script")

@@ -8,9 +8,9 @@ from alm.runtime.arrays import Bools, Bytes, Ints
 from alm.text.classes import CLASSES, INVISIBLE, ROMAN, SPACE, SYMBOL_CLASSES, WORD
 from alm.text.interning import Interner, extended, spans_of
 from alm.text.markers import HIDDEN, revealed
+from alm.text.policy import NOTHING, Policy
 from alm.text.settings import TextSettings
 from alm.text.tokens import MARKERS, UNK
-from alm.text.vocabulary import NOTHING, Vocabulary
 
 LEFT_OUT, LINE_END = -1, -2
 """In place of a form's id."""
@@ -34,7 +34,7 @@ class Forms:
     def __init__(self, settings: TextSettings, verbatim: bool) -> None:
         self.words = list(MARKERS)
         self.classes = (WORD, UNK, SPACE, INVISIBLE, ROMAN, *CLASSES, *settings.user_classes)
-        self.vocabulary = Vocabulary(settings)
+        self.policy = Policy(settings)
         self.verbatim = verbatim
         # Two entries ahead of the forms give LINE_END and LEFT_OUT. Verbatim markers are not
         # the real ones, whose places are then held by strings that no text has.
@@ -53,7 +53,7 @@ class Forms:
             return token, INVISIBLE
         if token[0] == HIDDEN:
             return revealed(token) if self.verbatim else NOTHING, INVISIBLE
-        form, token_class = self.vocabulary.counted(token, found)
+        form, token_class = self.policy.counted(token, found)
         if not self.verbatim or token_class == SPACE:
             return form, token_class
         return NOTHING if form == NOTHING and found in SYMBOL_CLASSES else token, token_class
@@ -76,7 +76,7 @@ class Spellings:
         """
         forms = self._forms
         data, starts, ends = self.table.spans(self.settled)
-        plain = plain & (ends - starts <= forms.vocabulary.longest) & forms.vocabulary.keeps_words
+        plain = plain & (ends - starts <= forms.policy.longest) & forms.policy.keeps_words
         form_ids = np.empty(len(starts), np.int32)
         form_ids[plain] = forms.number(data, starts[plain], ends[plain])
         if not plain.all():

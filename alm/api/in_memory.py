@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _UNKNOWN = ("word", "alone", "closed")
 
 
-class Holding(ModelBase):
+class InMemory(ModelBase):
     @property
     def has_counts(self) -> bool:
         from alm.api.containers import provenance

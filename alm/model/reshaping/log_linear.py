@@ -12,8 +12,8 @@ from itertools import combinations
 import numpy as np
 
 from alm.model.backoff import BackoffModel
-from alm.model.balance import rebalance
-from alm.model.union import Union, View
+from alm.model.reshaping.balance import rebalance
+from alm.model.reshaping.union import Union, View
 from alm.ngrams.trie import ROOT, Trie
 from alm.runtime import memory
 from alm.runtime.arrays import Bools, Floats, Ints

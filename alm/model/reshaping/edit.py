@@ -7,9 +7,9 @@ from itertools import chain
 import numpy as np
 
 from alm.model.backoff import BackoffModel
-from alm.model.balance import rebalance
-from alm.model.insertion import Rows, inserted
-from alm.model.selection import copied, inverse, mark_extensions, marks, selected, without
+from alm.model.reshaping.balance import rebalance
+from alm.model.reshaping.insertion import Rows, inserted
+from alm.model.reshaping.selection import copied, inverse, mark_extensions, marks, selected, without
 from alm.ngrams.naming import and_others
 from alm.ngrams.trie import ROOT
 from alm.ngrams.vocabulary import Vocabulary, fold

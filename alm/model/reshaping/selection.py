@@ -5,7 +5,7 @@ from itertools import compress
 import numpy as np
 
 from alm.model.backoff import BackoffModel
-from alm.model.balance import rebalance
+from alm.model.reshaping.balance import rebalance
 from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary
 from alm.runtime import memory

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from alm.model.backoff import BackoffModel
-from alm.model.balance import rebalance
-from alm.model.selection import copied
+from alm.model.reshaping.balance import rebalance
+from alm.model.reshaping.selection import copied
 from alm.runtime import memory
 from alm.runtime.arrays import Bools, Floats
 from alm.runtime.threads import blocks

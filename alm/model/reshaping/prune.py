@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from alm.model.backoff import BackoffModel
-from alm.model.balance import rebalance
-from alm.model.histories import history_logprobs
-from alm.model.selection import (
+from alm.model.reshaping.balance import rebalance
+from alm.model.reshaping.histories import history_logprobs
+from alm.model.reshaping.selection import (
     copied,
     inverse,
     mark_extensions,

@@ -9,7 +9,7 @@ from typing import Any
 from alm.runtime.errors import DataError
 from alm.text.classes import CLASSES, INVISIBLE, ROMAN, SPACE, SYMBOL_CLASSES, WORD
 from alm.text.settings import TextSettings
-from alm.text.spelling import Speller
+from alm.text.speller import Speller
 from alm.text.tokens import MARKERS, UNK
 
 LONGEST_WORD = 100
@@ -22,7 +22,7 @@ NOTHING = ""
 """The form of a token that is left out."""
 
 
-class Vocabulary:
+class Policy:
     def __init__(self, settings: TextSettings) -> None:
         self._settings = settings
         self._unknown = settings.unknown_word

@@ -7,9 +7,9 @@ approximates the mixture.
 import numpy as np
 
 from alm.model.backoff import BackoffModel
-from alm.model.balance import rebalance
-from alm.model.histories import history_logprobs
-from alm.model.union import Union
+from alm.model.reshaping.balance import rebalance
+from alm.model.reshaping.histories import history_logprobs
+from alm.model.reshaping.union import Union
 from alm.ngrams.trie import ROOT
 from alm.runtime import memory
 from alm.runtime.arrays import Floats

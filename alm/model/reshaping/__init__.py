@@ -1,0 +1,1 @@
+"""New back-off models from old ones: pruned, repaired, edited or mixed."""
