@@ -3,6 +3,8 @@
 import json
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -115,3 +117,26 @@ def test_info_has_the_same_basic_keys_for_every_form(cli, form):
     alm.train("lm.db", "en.txt").export(f"out.{form}")
     keys = {"path", "form", "holds", "order", "ngrams", "text_options", "bytes"}
     assert keys <= cli("info", f"out.{form}", "--json").json.keys()
+
+
+def test_unbuffered_output_that_is_cut_short_is_an_error():
+    pytest.importorskip("resource")
+    program = """import resource, alm.cli
+resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+alm.cli.run()"""
+    with Path("out.txt").open("wb") as out:
+        command = [sys.executable, "-uBc", program, "tokenize", "en.txt"]
+        done = subprocess.run(command, stdout=out, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (1, "alm: File too large\n")
+
+
+def test_a_store_that_cannot_be_written_is_named_so(cli, monkeypatch):
+    cli("train", "lm.db", "en.txt")
+    connect = sqlite3.connect
+
+    def read_only(name, *others, **options):
+        return connect(name.replace("mode=rw", "mode=ro"), *others, **options)
+
+    monkeypatch.setattr(sqlite3, "connect", read_only)
+    assert "read-only" in cli("train", "lm.db", "ru.txt", status=1).err
+    cli("ppl", "lm.db", "test.txt")

@@ -1,5 +1,6 @@
 """Opening files: compressed or not, and for output whole or not at all."""
 
+import io
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -127,7 +128,11 @@ def drafting(path: PathLike) -> Iterator[Draft]:
 @contextmanager
 def writing(path: PathLike) -> Iterator[BinaryIO]:
     """A stream, compressed as the name says, that replaces `path` only once it is complete."""
-    if path == STANDARD_STREAM:
+    if path == STANDARD_STREAM and isinstance(sys.stdout.buffer, io.RawIOBase):
+        # Under PYTHONUNBUFFERED, a write that a full disk cuts short would raise nothing.
+        with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+            yield stream
+    elif path == STANDARD_STREAM:
         sys.stdout.flush()
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()

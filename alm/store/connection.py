@@ -48,6 +48,8 @@ def reporting(path: PathLike) -> Iterator[None]:
     try:
         yield
     except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorcode", 0) & 255 == sqlite3.SQLITE_READONLY:
+            raise DataError(f"cannot write {path}: it or its folder is read-only") from error
         raise DataError(f"{path}: {error}") from error
 
 
