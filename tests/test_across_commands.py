@@ -5,12 +5,13 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
 
 import alm
+from alm.cli import terminal
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -140,3 +141,31 @@ def test_a_store_that_cannot_be_written_is_named_so(cli, monkeypatch):
     monkeypatch.setattr(sqlite3, "connect", read_only)
     assert "read-only" in cli("train", "lm.db", "ru.txt", status=1).err
     cli("ppl", "lm.db", "test.txt")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "predict lm.db test.txt",
+        "rescore lm.db nbest.jsonl",
+        "fixcase lm.db test.txt",
+        "check lm.db test.txt",
+        "ppl lm.db test.txt --per-word",
+        "export lm.db -",
+    ],
+)
+def test_no_result_is_printed_under_a_progress_bar(cli, monkeypatch, command):
+    @contextmanager
+    def bar(label, total):
+        print("[", end="", flush=True)
+        yield lambda amount: None
+        print("]", end="", flush=True)
+
+    cli("train", "lm.db", "en.txt")
+    monkeypatch.setattr(terminal, "_progress_bar", bar)
+    for stream in (sys.stdout, sys.stderr):
+        monkeypatch.setattr(stream, "isatty", lambda: True)
+    assert cli("ppl", "lm.db", "test.txt").out.startswith("[]")
+    shown = cli(*command.split()).out.replace("[]", "")
+    assert shown
+    assert "[" not in shown

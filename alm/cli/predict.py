@@ -17,6 +17,7 @@ from alm.cli.options import (
 )
 from alm.cli.terminal import print_json, print_line
 from alm.cli.text_options import text_options
+from alm.runtime.report import make_way_for_results
 
 
 @command(
@@ -42,6 +43,7 @@ def predict(
     sources = text_sources(paths, text, options)
     opened = alm.open(model, **options)
     results = opened.predict_each(sources, top_k, prefix=prefix, words_only=words_only)
+    make_way_for_results()
     for number, result in enumerate(results):
         if json:
             found = [one._asdict() for one in result.predictions]

@@ -9,6 +9,7 @@ from alm.cli.model_options import model_options
 from alm.cli.options import JsonOption, ModelArgument, paths_or_input
 from alm.cli.terminal import print_json, print_line
 from alm.cli.text_options import text_options
+from alm.runtime.report import make_way_for_results
 
 
 @command(model_options, text_options, example="alm rescore lm.db nbest.jsonl --lm-weight 0.5")
@@ -50,6 +51,7 @@ def rescore(
     given = {"acoustic": acoustic, "lm_weight": lm_weight, "word_penalty": word_penalty}
     how: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if references is None:
+        make_way_for_results()
         for ranking in opened.rescore(path, encoding=encoding, **how):
             if json:
                 hypotheses = [hypothesis._asdict() for hypothesis in ranking.hypotheses]

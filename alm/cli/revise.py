@@ -13,7 +13,7 @@ from alm.cli.model_options import model_options
 from alm.cli.options import ModelArgument, TextArguments, TextOption, reading_options, text_sources
 from alm.cli.terminal import print_json, print_line
 from alm.cli.text_options import text_options
-from alm.runtime import report
+from alm.runtime.report import make_way_for_results
 from alm.text.passages import Revision
 
 ChangesOption = Annotated[
@@ -126,8 +126,7 @@ def segment(
 
 def _print(revisions: Iterable[Revision], json: bool, given: str | None) -> None:
     """Files come out with their own line ends; the string `given` with --text gets one."""
-    if sys.stdout.isatty():
-        report.show_progress(None)  # a bar would be drawn over the results
+    make_way_for_results()
     for revision in revisions:
         if json:
             for text, changes in revision.lines():

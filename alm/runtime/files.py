@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO, Literal
 
 from alm.runtime.errors import DataError
+from alm.runtime.report import make_way_for_results
 
 PathLike = str | os.PathLike[str]
 STANDARD_STREAM = "-"
@@ -128,14 +129,15 @@ def drafting(path: PathLike) -> Iterator[Draft]:
 @contextmanager
 def writing(path: PathLike) -> Iterator[BinaryIO]:
     """A stream, compressed as the name says, that replaces `path` only once it is complete."""
-    if path == STANDARD_STREAM and isinstance(sys.stdout.buffer, io.RawIOBase):
-        # Under PYTHONUNBUFFERED, a write that a full disk cuts short would raise nothing.
-        with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
-            yield stream
-    elif path == STANDARD_STREAM:
+    if path == STANDARD_STREAM:
+        make_way_for_results()
         sys.stdout.flush()
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+        out = sys.stdout.buffer
+        # Under PYTHONUNBUFFERED, a write that a full disk cuts short would raise nothing.
+        raw = isinstance(out, io.RawIOBase)
+        with open(out.fileno(), "wb", closefd=False) if raw else nullcontext(out) as stream:
+            yield stream
+            stream.flush()
     elif Path(path).is_fifo() or Path(path).is_char_device():
         with Path(path).open("wb") as stream:
             yield stream

@@ -1,6 +1,7 @@
 """Notices and progress. The library only emits them; the command line decides what is shown."""
 
 import logging
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
@@ -19,6 +20,12 @@ def notice(message: str) -> None:
 def show_progress(display: Display | None) -> None:
     global _display
     _display = display
+
+
+def make_way_for_results() -> None:
+    """Before results that are printed as they come: on a terminal, a bar would run into them."""
+    if sys.stdout.isatty():
+        show_progress(None)
 
 
 @contextmanager
