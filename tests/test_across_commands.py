@@ -169,3 +169,15 @@ def test_no_result_is_printed_under_a_progress_bar(cli, monkeypatch, command):
     shown = cli(*command.split()).out.replace("[]", "")
     assert shown
     assert "[" not in shown
+
+
+@pytest.mark.parametrize("name", ["lm.counts", "lm.ngrams.gz", "lm.vocab"])
+def test_a_count_file_is_not_counted_as_text(cli, name):
+    alm.train("lm.db", "en.txt").export(name)
+    assert "alm merge" in cli("train", "lm.db", name, status=1).err
+
+
+def test_a_list_in_another_encoding_gets_advice_that_works(cli):
+    Path("words.txt").write_text("паром\n", "cp1251")
+    said = cli("train", "lm.db", "ru.txt", "--good-words", "words.txt", status=1).err
+    assert said == "alm: words.txt, line 1: not valid UTF-8; save the list as UTF-8\n"

@@ -14,6 +14,9 @@ from alm.runtime.files import STANDARD_STREAM, PathLike, extension
 from alm.store.connection import is_database
 from alm.store.file import StoreFile
 
+COUNT_FILES = ("counts", "ngrams", "map", "vocab")
+"""The extensions that say that a file holds counts."""
+
 _ARPA_HEAD = re.compile(rb"^[ \t]*\\data\\\s+ngram\s", re.MULTILINE | re.IGNORECASE)
 
 
@@ -67,6 +70,6 @@ def _no_model(path: PathLike) -> DataError:
             f"{path} is not one of alm's containers; if ANYKS ALM wrote it, have that tool "
             "unpack it, with -r-bin and either -w-arpa, or -w-map and -w-vocab"
         )
-    if extension(path) in ("map", "vocab", "ngrams", "counts"):
+    if extension(path) in COUNT_FILES:
         return DataError(f"{path} is not a model; put its counts in a store with `alm merge`")
     return DataError(f"{path} is not a model; the model comes first, then the text")

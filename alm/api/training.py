@@ -6,12 +6,12 @@ from typing import Any
 from alm.api.changing import change_store
 from alm.api.cluster import Scheduler, counting_on
 from alm.api.model import Model
-from alm.api.opening import form_of
+from alm.api.opening import COUNT_FILES, form_of
 from alm.api.outputs import check_output
 from alm.api.smoothing_options import SmoothingOptions
 from alm.ngrams.counts import MAX_COUNT
 from alm.runtime.errors import DataError, UsageError
-from alm.runtime.files import PathLike
+from alm.runtime.files import PathLike, extension
 from alm.text.corpus import Reading, as_paths, find_corpora
 from alm.text.fingerprints import Content
 
@@ -39,6 +39,9 @@ def train(
     """
     check_weight(weight)
     contents = _contents(corpora, text, reading := Reading.take(options))
+    for source in (content.source for content in contents):
+        if source.is_file and not source.in_folder and extension(source.path) in COUNT_FILES:
+            raise DataError(f"{source.name} is named as a count file; add it with `alm merge`")
     smoothing = SmoothingOptions.take(options, reading)
     if arpa is not None:
         check_output(arpa, "arpa", [content.source.path for content in contents])

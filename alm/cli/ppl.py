@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import alm
+from alm.api.opening import COUNT_FILES
 from alm.cli.app import command
 from alm.cli.model_options import model_options
 from alm.cli.options import (
@@ -26,7 +27,6 @@ from alm.runtime.report import notice
 from alm.tasks.perplexity import Perplexity, Scores
 from alm.text.corpus import Reading
 
-_COUNT_FILES = ("counts", "ngrams", "map", "vocab")
 _LIMITS = ("min_ppl", "max_ppl", "max_oov_share", "max_class_share")
 
 
@@ -77,7 +77,7 @@ def ppl(
     limits = {name: options.pop(name) for name in _LIMITS if name in options}
     if (per_sentence or per_word) and (per_line or limits):
         raise UsageError("--per-sentence and --per-word go with neither --per-line nor limits")
-    if from_counts or (paths and all(extension(path) in _COUNT_FILES for path in paths)):
+    if from_counts or (paths and all(extension(path) in COUNT_FILES for path in paths)):
         if not paths or text or per_sentence or per_word or per_line or limits or oovs:
             raise UsageError("name the count files, and ask for nothing but their total")
         if Reading.take(options) != Reading():

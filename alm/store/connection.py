@@ -80,7 +80,7 @@ def writing(path: PathLike) -> Iterator[sqlite3.Connection]:
 def _connect(path: PathLike) -> sqlite3.Connection:
     # `rw` never creates the file, and falls back to reading if the file is write-protected.
     uri = f"{Path(path).resolve().as_uri()}?mode=rw"
-    return sqlite3.connect(uri, 0, isolation_level=None, check_same_thread=False, uri=True)
+    return sqlite3.connect(uri, timeout=0, isolation_level=None, check_same_thread=False, uri=True)
 
 
 @contextmanager

@@ -59,8 +59,8 @@ def add_words(connection: sqlite3.Connection, words: Sequence[str]) -> Ints:
 def set_spellings(
     connection: sqlite3.Connection, column: str, numbers: Ints, spellings: Sequence[str]
 ) -> None:
-    statement = f"UPDATE words SET {column} = ?1 WHERE number = ?2 AND {column} IS NOT ?1"
-    connection.executemany(statement, zip(spellings, numbers.tolist(), strict=True))
+    statement = f"UPDATE words SET {column} = ? WHERE number = ? AND {column} IS NOT ?"
+    connection.executemany(statement, zip(spellings, numbers.tolist(), spellings, strict=True))
 
 
 def note_capitals(

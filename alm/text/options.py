@@ -49,7 +49,12 @@ def parse_options(options: Mapping[str, Any]) -> dict[str, Any]:
 def _entries(listed: Listed) -> Iterator[tuple[str, list[str]]]:
     """The fields of each entry of a list, and where it stands."""
     if isinstance(listed, str | os.PathLike):
-        lines = b"".join(read_lines(listed)).decode().split("\n")
+        try:
+            lines = b"".join(read_lines(listed)).decode().split("\n")
+        except DataError as error:
+            # --encoding is for the text, so advice to give it would lead nowhere.
+            advised = re.sub(r";[^;]*--encoding.*", "; save the list as UTF-8", str(error))
+            raise DataError(advised) from None
         where = f"{listed}, line"
     else:
         lines, where = list(listed), "entry"
