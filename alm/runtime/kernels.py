@@ -18,7 +18,7 @@ import threading
 import zlib
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from functools import cache, update_wrapper
+from functools import cache, partial, update_wrapper
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar
 
@@ -119,7 +119,21 @@ def _compile(function: Any, *, inlined: bool) -> Any:
     if not inlined:
         with suppress(RuntimeError):  # no folder is writable, so each run compiles anew
             compiled.enable_caching()
+            compiled._cache.load_overload = partial(_load, compiled._cache)
     return compiled
+
+
+def _load(cached: Any, signature: Any, context: Any) -> Any:
+    """As numba's own, less its import of all that it can compile, which is a third of its start.
+
+    Machine code needs only the runtime's symbols. On a miss, the compiler imports the rest.
+    """
+    from numba.core.runtime import rtsys
+
+    rtsys.initialize(context)
+    with cached._guard_against_spurious_io_errors():
+        return cached._load_overload(signature, context)
+    return None
 
 
 def _fingerprint(function: Any) -> str:
