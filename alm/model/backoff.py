@@ -30,6 +30,8 @@ _READ_AFTER, _BUILD_AFTER = 64, 8
 _FEW_TOKENS = 1 << 16
 # It takes 8 bytes an n-gram, and is built only within a quarter of the memory budget.
 _BUDGET_BYTES = 32
+# A stored one is read at random, and so is used only if it fits in the budget with its model.
+_STORED_BUDGET_BYTES = 24
 
 
 @dataclass(eq=False)
@@ -130,12 +132,9 @@ class BackoffModel(ModelSource):
             worth = len(self.trie) // (_READ_AFTER if self.read_index else _BUILD_AFTER)
             if self._scored > max(worth, _FEW_TOKENS):
                 self._scored = -1 << 62  # other threads go on searching meanwhile
-                if self.read_index:
-                    self._index = self.read_index()
-                elif (
-                    cost := len(self.trie) * _BUDGET_BYTES
-                ) < LEAST_MEMORY or cost < memory_budget():
-                    self._index = build_index(self.trie)
+                cost = len(self.trie) * (_STORED_BUDGET_BYTES if self.read_index else _BUDGET_BYTES)
+                if cost < LEAST_MEMORY or cost < memory_budget():
+                    self._index = self.read_index() if self.read_index else build_index(self.trie)
         return self._index
 
 

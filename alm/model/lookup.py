@@ -24,10 +24,11 @@ _MIX = 0x2545F4914F6CDD1D
 def build_index(trie: Trie) -> Ints:
     """Two slots for each n-gram above the unigrams."""
     index = memory.zeros(((len(trie) - trie.starts[2]) // 4 + 1) * _SLOTS, np.int32)
-    for n in range(2, trie.order + 1):
-        for start, stop in trie.context_blocks(n):
-            contexts = trie.spread(np.arange(start, stop, dtype=np.int32), start, stop)
-            _insert(contexts, int(trie.first[start]), trie.words, index)
+    for low, high in memory.windows(index):
+        for n in range(2, trie.order + 1):
+            for start, stop in trie.context_blocks(n):
+                contexts = trie.spread(np.arange(start, stop, dtype=np.int32), start, stop)
+                _insert(contexts, int(trie.first[start]), trie.words, index, low, high)
     return index
 
 
@@ -60,14 +61,16 @@ def _tag(hashed: int, mask: int) -> int:
 
 
 @kernel_over(0)
-def _insert(contexts: Array, base: int, words: Array, index: Array) -> None:
-    """An n-gram whose bucket is full is left out, and is found by search."""
+def _insert(contexts: Array, base: int, words: Array, index: Array, low: int, high: int) -> None:
+    """Fills the buckets that start in `low:high`. What a full one leaves out is found by search."""
     mask = _node_mask(words)
     for i in range(len(contexts)):
         ahead = min(i + 24, len(contexts) - 1)
         prefetch(index, _home(_hash(contexts[ahead], words[base + ahead]), index))
         hashed = _hash(contexts[i], words[base + i])
         at = _home(hashed, index)
+        if at < low or at >= high:
+            continue
         taken = 0
         for k in range(_SLOTS - 1):
             taken += index[at + k] != 0

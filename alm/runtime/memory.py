@@ -34,7 +34,7 @@ _STRETCH = 1 << 19
 _ARRAYS, _ARRAYS_BESIDE_SPILLS, _FULL = 0.76, 0.2, 0.85
 # Once spilling has begun, no array is made in memory if all that no file backs would pass this.
 _OWN_BESIDE_SPILLS = 0.6
-_LEAST_MAPPED, _LIBRARY_BYTES = 0.05, 80_000_000
+_LEAST_MAPPED, _LIBRARY_BYTES = 0.02, 80_000_000
 _WATCH_SECONDS, _TRIM_SECONDS = 0.002, 0.5
 
 _held: dict[int, int] = {}
@@ -124,6 +124,14 @@ def ascends(values: Array, *, strictly: bool = False) -> bool:
 def slices(size: int) -> list[slice]:
     """Stretches of an array, so short that temporaries of their size do not count."""
     return [slice(*span) for span in blocks(0, size, _STRETCH)]
+
+
+def windows(values: Array) -> list[tuple[int, int]]:
+    """Ranges whose pages can all stay in memory, for filling an array at random in passes."""
+    if not _is_mapped(values):
+        return [(0, len(values))]
+    size = int(_ARRAYS_BESIDE_SPILLS * memory_budget()) // values.itemsize
+    return blocks(0, len(values), max(size, LARGE))
 
 
 def spilled(values: Array) -> Array:

@@ -124,7 +124,7 @@ def _scratch() -> Iterator[tuple[sqlite3.Connection, BinaryIO]]:
         connection = stack.enter_context(closing(sqlite3.connect(path, isolation_level=None)))
         connection.executescript(
             "PRAGMA journal_mode = MEMORY; PRAGMA temp_store = MEMORY; PRAGMA synchronous = OFF;"
-            f"PRAGMA cache_size = -{memory_budget() // 16 // 1024}"
+            f"PRAGMA cache_size = -{memory_budget() // 48 // 1024}"
         )
         unname(path)
         yield connection, image
