@@ -49,9 +49,10 @@ def chart(shown, path: Path):
         if chosen := [i for i in places if (ratios[i] >= targets[i]) == met]:
             axes.scatter([ratios[i] for i in chosen], chosen, color=colour, label=label, zorder=2)
     for place, ratio, target in zip(places, ratios, targets, strict=True):
-        axes.text(1.13 * max(ratio, target), place, f"{rows.digits(ratio)}x", size=8, va="center")
+        at, side = (ratio * 1.13, "left") if ratio >= target else (ratio / 1.13, "right")
+        axes.text(at, place, f"{rows.digits(ratio)}x", size=8, ha=side, va="center")
     axes.set(xscale="log", ylim=(len(shown) - 0.4, -0.6))
-    axes.set_xlim(min(*ratios, *targets, 1) / 1.4, 2.5 * max(*ratios, *targets, 1))
+    axes.set_xlim(min(*ratios, *targets, 1) / 2.5, 2.5 * max(*ratios, *targets, 1))
     axes.set_xlabel("The other's time over alm's; further right is faster")
     axes.set_yticks(places, [f"{row.work} ({row.peer})" for row in shown], size=8)
     axes.xaxis.set_major_formatter("{x:g}x")
