@@ -6,17 +6,18 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from alm.runtime.arrays import Floats, Ints, offsets_of
 from alm.runtime.report import Advance
+from alm.runtime.threads import batched
 from alm.text.corpus import Block, Source, packed
 from alm.text.interning import gather, padded, spans_of
 from alm.text.json_lines import record_text
-from alm.text.lines import canonical_lines
+from alm.text.lines import BLOCK_BYTES, canonical_lines
 from alm.text.paragraphs import unwrap
 
 _LINE_MARK = re.compile(rb"(?m)^\xef\xbb\xbf")
@@ -132,6 +133,33 @@ class Revision:
 
 def read_passages(
     sources: Sequence[Source], advance: Advance | None = None, *, paragraphs: bool = False
+) -> Iterator[Passage]:
+    """Small sources are joined, since each passage has a fixed cost that dwarfs a short file's."""
+    passages = _of_sources(sources, advance, paragraphs)
+    if len(sources) == 1:
+        yield from passages
+        return
+    for _, alike in groupby(passages, _line_ends):
+        yield from map(_joined, batched(alike, lambda one: 2 * len(one.text), BLOCK_BYTES))
+
+
+def _line_ends(passage: Passage) -> object:
+    """Equal for passages that may be joined. A last CR could pair with the next one's LF."""
+    return object() if passage.original.endswith(b"\r") else b"\r\n" in passage.original
+
+
+def _joined(passages: list[Passage]) -> Passage:
+    starts = offsets_of(np.array([len(one.text) for one in passages]))[:-1]
+    return Passage(
+        b"".join(one.original for one in passages),
+        b"".join(one.text for one in passages),
+        np.concatenate([one.documents + at for one, at in zip(passages, starts, strict=True)]),
+        [record for one in passages for record in one.records],
+    )
+
+
+def _of_sources(
+    sources: Sequence[Source], advance: Advance | None, paragraphs: bool
 ) -> Iterator[Passage]:
     """A source that another follows gets a last line end if it has none."""
     for number, source in enumerate(sources, 1):
