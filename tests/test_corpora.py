@@ -3,6 +3,8 @@
 import json
 import os
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -143,3 +145,10 @@ def test_a_mistake_gets_one_line_and_changes_nothing(cli, arguments, status, cau
 
 def test_a_roman_numeral_typed_with_a_cyrillic_letter_is_a_number(cli):
     assert cli("tokenize", "--classes", stdin="глава \u0425II и XII").out == "глава <num> и <num>\n"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a shell that can close a stream")
+def test_closed_standard_input_is_an_empty_text(tmp_path):
+    command = ["sh", "-c", '"$0" -m alm train "$1" <&-', sys.executable, tmp_path / "lm.db"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (1, "alm: standard input holds no text\n")

@@ -65,7 +65,8 @@ def change_store(
         raise DataError(
             f"{store} is not a store; the store comes first, as in `alm train lm.db text.txt`"
             if form is None
-            else f"{store} exists, and holds no counts to add to; name a new file, or use `alm mix`"
+            else f"{store} exists, and has no counts that can be added to in place; name a new "
+            "file, then use `alm mix`, or `alm merge` for a container with counts"
         )
     intake = _change(store, plan, options, order, arpa, scrub, smoothing)
     return _finished(Model(StoreFile(Path(store).resolve()), intake.settings), intake)

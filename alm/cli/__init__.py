@@ -110,4 +110,8 @@ def run() -> None:
     # Tracing numba's objects, as it loads and again at exit, would take a sixth of a large run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # A closed stream is as good as an empty one.
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115 - for the whole run
     sys.exit(main())

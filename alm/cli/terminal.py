@@ -59,7 +59,7 @@ def print_line(line: str) -> None:
 def print_blocks(blocks: Iterable[bytes]) -> None:
     """As `print_line`, for blocks of whole lines."""
     if sys.stdout.isatty():
-        report.show_progress(None)  # a bar would be drawn over the results
+        report.make_way_for_results()
         for block in blocks:
             for line in block.decode().split("\n")[:-1]:
                 print_line(line)

@@ -1,6 +1,7 @@
 """Recognising a source by its content, with as little reading as will do."""
 
 import hashlib
+import weakref
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,8 +37,8 @@ class Content:
         self.is_file = source.is_file
         self._held: list[bytes] | None = None
         if not self.is_file:
-            # It lives as long as this object does.
             self._spool = SpooledTemporaryFile(_SPOOL_BYTES, dir=temp_folder())  # noqa: SIM115
+            weakref.finalize(self, self._spool.close)
             self._spooled: list[int] = []
             self._unread = source.content()
 
