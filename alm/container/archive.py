@@ -16,7 +16,6 @@ from alm.runtime import memory
 from alm.runtime.arrays import Array, Bytes
 from alm.runtime.errors import DataError
 from alm.runtime.files import PathLike
-from alm.runtime.limits import LEAST_MEMORY, memory_budget
 from alm.runtime.threads import blocks, parallel_map
 
 VERSION = 1
@@ -116,8 +115,6 @@ class Archive:
         with Path(path).open("rb") as file, self.checking():
             # Copy-on-write shares pages as a read-only map does, and gives ordinary arrays.
             mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-            if len(mapped) > LEAST_MEMORY // 4 and len(mapped) > memory_budget() // 4:
-                memory.watch(mapped)
             self._file = np.frombuffer(mapped, np.uint8)
             magic, version, size, checksum = _PREAMBLE.unpack_from(mapped)
             if magic != MAGIC:

@@ -59,8 +59,12 @@ def add_words(connection: sqlite3.Connection, words: Sequence[str]) -> Ints:
 def set_spellings(
     connection: sqlite3.Connection, column: str, numbers: Ints, spellings: Sequence[str]
 ) -> None:
-    statement = f"UPDATE words SET {column} = ? WHERE number = ? AND {column} IS NOT ?"
-    connection.executemany(statement, zip(spellings, numbers.tolist(), spellings, strict=True))
+    # One statement for many rows: each step of `executemany` would wait for the GIL anew.
+    statement = f"""UPDATE words SET {column} = j.value FROM json_each(?) AS j
+        WHERE number = CAST(j.key AS INTEGER) AND {column} IS NOT j.value"""
+    for start, stop in blocks(0, len(spellings)):
+        spelled = dict(zip(numbers[start:stop].tolist(), spellings[start:stop], strict=True))
+        connection.execute(statement, [json.dumps(spelled, ensure_ascii=False)])
 
 
 def note_capitals(

@@ -6,6 +6,7 @@ from pathlib import Path
 from benchmarks.rows import Row
 
 CLEAN = "rm -f out.*"
+PATIENCE = 60
 
 
 def run(bench):
@@ -43,6 +44,13 @@ def run(bench):
         ("mix", f"out.arpa big.arpa {bench.arpa()}"),
     ):
         bench.shell(CLEAN)
-        timing = bench.shell(f"alm {name} {arguments} --memory 1G")
-        bench.add(Row(f"That model: `{name} {arguments}`, `--memory 1G`", timing, target="1250 MB"))
+        if "big.alm" in arguments.split()[0] and not (bench.folder / "big.alm").exists():
+            continue
+        timing = bench.shell(
+            f"timeout {PATIENCE} alm {name} {arguments} --memory 1G || [ $? = 124 ]"
+        )
+        figure = "stopped unfinished" if timing.seconds > PATIENCE else ""
+        target = "1250 MB" + ", **missed**" * (timing.megabytes > 1250 or bool(figure))
+        work = f"That model: `{name} {arguments}`, `--memory 1G`"
+        bench.add(Row(work, timing, figure=figure, target=target))
     bench.shell(f"{CLEAN} big.*")
