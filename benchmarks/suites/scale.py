@@ -46,9 +46,8 @@ def run(bench):
         bench.shell(CLEAN)
         if "big.alm" in arguments.split()[0] and not (bench.folder / "big.alm").exists():
             continue
-        timing = bench.shell(
-            f"timeout {PATIENCE} alm {name} {arguments} --memory 1G || [ $? = 124 ]"
-        )
+        command = f"alm {name} {arguments} --memory 1G"
+        timing = bench.shell(f"timeout {PATIENCE} {command} || [ $? = 124 ]")
         figure = "stopped unfinished" if timing.seconds > PATIENCE else ""
         target = "1250 MB" + ", **missed**" * (timing.megabytes > 1250 or bool(figure))
         work = f"That model: `{name} {arguments}`, `--memory 1G`"
