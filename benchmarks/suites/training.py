@@ -32,6 +32,16 @@ def run(bench):
         "10x",
         f"{CLEAN}; cp {store} out.db",
     )
+    if bench.wants(work := "Add 10,000 words to the store"):
+        few = bench.made("few.tok", f"awk '(words += NF) <= 10000' {test} > few.tok")
+        # N-grams grow more slowly than text, so a sixteenth of the text has a tenth of them.
+        part = f"head -n $(($(wc -l < {tokens}) / 16)) {tokens}"
+        small = bench.made("small.db", f"{part} | alm train small.db --pretokenized")
+        large, tenth = (
+            bench.time(f"alm train out.db {few}", f"{CLEAN}; cp {name} out.db")
+            for name in (store, small)
+        )
+        bench.add(Row(work, large, "to one a tenth the size", tenth, "0.5x"))
     query = f"query -v summary {bench.arpa()} < {test}"
     bench.compare(
         "ppl of the test set from the store", f"alm ppl {store} {test}", "query", query, "2x"
