@@ -44,8 +44,7 @@ $(CTC)/ready: pyproject.toml
 	$(CTC_BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[ctc,test]" kenlm
 	touch $@
 
-# Another numba would overwrite the kernels that the main environment has cached.
 ctc: $(CTC)/ready
 	$(CTC_BIN)/python -c "import pyctcdecode"
-	NUMBA_CACHE_DIR=$(CTC)/kernels $(CTC_BIN)/python -m pytest -q checks/test_ctc.py \
+	$(CTC_BIN)/python -m pytest -q checks/test_ctc.py \
 		tests/test_container.py tests/test_python_api.py tests/test_training.py

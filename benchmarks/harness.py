@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import alm
+from alm.runtime.loader import cache_folder
 from benchmarks import rows
 from benchmarks.rows import Row, Timing
 
@@ -136,10 +137,5 @@ class Bench:
 
 def _compiled():
     """The state of the caches of alm's bytecode and kernels."""
-    folders = filter(None, [Path(alm.__file__).parent, os.environ.get("NUMBA_CACHE_DIR")])
-    return {
-        (path, path.stat().st_mtime_ns)
-        for folder in folders
-        for path in Path(folder).rglob("*")
-        if path.suffix in (".pyc", ".nbc")
-    }
+    paths = [*Path(alm.__file__).parent.rglob("*.pyc"), *cache_folder().glob("*.kernel")]
+    return {(path, path.stat().st_mtime_ns) for path in paths}

@@ -1,10 +1,16 @@
 """Compiled kernels and their cache."""
 
+import math
 import os
 import subprocess
 import sys
 
-KERNEL = """
+import numpy as np
+import pytest
+
+from alm.runtime.kernels import kernel
+
+PROGRAM = """
 import sys
 import numpy as np
 from helper import step
@@ -14,17 +20,63 @@ from alm.runtime.kernels import kernel
 def first(values):
     return step(values[0])
 
-print(first(np.array([10])), "numba.np.linalg" in sys.modules)
+print(first(np.array([10])), "numba" in sys.modules)
 """
 
 
-def test_a_cached_kernel_follows_a_change_in_another_file(tmp_path):
-    (tmp_path / "main.py").write_text(KERNEL)
-    environment = {**os.environ, "ALM_INTERPRET_LIMIT": "0", "PYTHONDONTWRITEBYTECODE": "1"}
-    environment["NUMBA_CACHE_DIR"] = str(tmp_path / "cache")
-    for amount, compiles in ((1, True), (2, True), (2, False)):
-        helper = f"AMOUNT = {amount}\n@inline\ndef step(x):\n    return x + AMOUNT\n"
+@pytest.fixture
+def run(tmp_path):
+    """Runs the program with a helper that adds `amount`; gives its result, and if it compiled."""
+    (tmp_path / "main.py").write_text(PROGRAM)
+
+    def run(amount, cache="cache"):
+        helper = f"AMOUNTS = (0, {amount})\n@inline\ndef step(x):\n    return x + AMOUNTS[1]\n"
         (tmp_path / "helper.py").write_text(f"from alm.runtime.kernels import inline\n{helper}")
+        environment = {**os.environ, "ALM_INTERPRET_LIMIT": "0", "PYTHONDONTWRITEBYTECODE": "1"}
+        environment["ALM_CACHE_DIR"] = str(tmp_path / cache)
         printed = subprocess.check_output([sys.executable, tmp_path / "main.py"], env=environment)
-        assert printed.decode().split() == [str(10 + amount), str(compiles)]
-    assert len(list(tmp_path.rglob("*.nbc"))) == 2
+        return printed.decode().strip()
+
+    return run
+
+
+def test_a_cached_kernel_needs_no_numba_and_follows_a_change_in_another_file(run):
+    assert [run(1), run(2), run(1)] == ["11 True", "12 True", "11 False"]
+
+
+def test_a_damaged_or_unwritable_cache_only_costs_time(run, tmp_path):
+    run(1)
+    [cached] = (tmp_path / "cache").iterdir()
+    cached.write_bytes(cached.read_bytes()[:-100])
+    assert [run(1), run(1)] == ["11 True", "11 False"]
+    assert run(1, cache="main.py/cache") == "11 True"
+
+
+@kernel
+def scaled(values, out, factor, shift, negated):
+    for i in range(len(values)):
+        out[i] = math.log10(values[i]) * factor + shift
+    return len(values), out[0] * (1 - 2 * negated), negated
+
+
+@kernel
+def strided_sum(values, step):
+    total = 0
+    for i in range(0, len(values), step):
+        total += values[i]
+    return total
+
+
+def test_every_kind_of_argument_and_result_arrives(both_ways):
+    table, out = np.array([[10, 7], [100, 7], [1000, 7]], np.int16), np.zeros(3)
+    assert scaled(table[:, 0], out, 0.5, -3, True) == (3, 2.5, True)
+    assert out.tolist() == [-2.5, -2, -1.5]
+    numpy_scalars = np.float32(2), np.int8(1), np.False_
+    assert scaled(table[::-1, 0], out, *numpy_scalars) == (3, 7, False)
+    assert strided_sum(np.frombuffer(b"\xff\x01\xff", np.uint8), 2) == 510
+    assert strided_sum(np.array([-(1 << 62), 1]), 1) == 1 - (1 << 62)
+
+
+def test_an_error_in_a_kernel_is_raised(both_ways):
+    with pytest.raises((ValueError, RuntimeError)):
+        strided_sum(np.arange(3), 0)

@@ -107,7 +107,7 @@ def run() -> None:
     """The `alm` program: `main`, in a process that is tuned for it."""
     # alm does no linear algebra, and starting OpenBLAS's threads is a third of numpy's import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Tracing numba's objects, as it loads and again at exit, would take a sixth of a large run.
+    # A run makes many lasting objects and few cycles, so tracing them is time lost.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     # A closed stream is as good as an empty one.

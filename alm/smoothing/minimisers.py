@@ -1,4 +1,4 @@
-"""Two minimisers. SciPy has both, but wherever it is installed numba imports it on every start."""
+"""Two minimisers. SciPy has both, but takes longer to import than a small tuning takes."""
 
 from collections.abc import Callable
 
