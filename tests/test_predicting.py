@@ -4,12 +4,14 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import plain
 import pytest
 
 import alm
 from alm.runtime import kernels
 from alm.store.source import StoreSource
+from alm.tasks import generation, prediction
 from alm.tasks.wording import worded
 from alm.text.classes import CLASSES
 
@@ -90,7 +92,8 @@ def test_a_store_predicts_exactly_under_any_smoothing(zipf, tmp_path, options):
     model = alm.open(shutil.copy(zipf[0] / "lm.db", tmp_path))
     model.smooth(**options)
     with model.snapshot() as source:
-        expected = source.whole().followers.top(["go", "w1"], 3)
+        whole = alm.Model(source.whole(), source.settings)
+    expected = whole.predict("go w1", 3)
     found = model.predict("go w1", 3)
     assert [one.word for one in found] == [one.word for one in expected]
     assert [one.logprob for one in found] == pytest.approx([one.logprob for one in expected])
@@ -139,6 +142,49 @@ def test_samples_follow_the_distribution(tmp_path, options, temperature, top_k):
     drawn = Counter(sample.tokens[0] for sample in samples)
     expected = {word: 600 * p / sum(odds.values()) for word, p in odds.items()}
     assert drawn == pytest.approx(expected, abs=35)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "temperature", "top_k"), [("go w3", 1, None), ("w7", 0.6, None), ("go w0", 2, 9)]
+)
+def test_samples_follow_the_plain_model(zipf, prompt, temperature, top_k):
+    folder, arpa = zipf
+    words, context = {ngram[0] for ngram in arpa} - {"<s>", "<unk>"}, ["<s>", *prompt.split()][-2:]
+    logs = sorted((-plain.logprob(arpa, context, w), w) for w in words - {"</s>"})[:top_k]
+    odds = {word: 10 ** (-cost / temperature) for cost, word in logs}
+    options = {"seed": 1, "temperature": temperature, "top_k": top_k, "max_tokens": 1}
+    samples = alm.open(folder / "lm.arpa").samples(4000, prompt, **options)
+    drawn = Counter(sample.tokens[0] for sample in samples)
+    expected = {word: 4000 * p / sum(odds.values()) for word, p in odds.items()}
+    assert drawn.keys() <= expected.keys()
+    chi_square = sum((drawn[word] - n) ** 2 / n for word, n in expected.items())
+    assert chi_square < len(odds) + 4 * (2 * len(odds)) ** 0.5
+
+
+@pytest.mark.parametrize("name", ["lm.db", "fixed.db"])
+def test_a_store_gives_distributions_from_a_few_rows(zipf, name, monkeypatch):
+    folder, arpa = zipf
+    monkeypatch.setattr(StoreSource, "whole", None)
+    with alm.open(folder / name).language_model() as model:
+        words = [word for word in model.vocabulary().words if word != "<s>"]
+        for context in (["<s>"], ["<s>", "go"], ["go", "w2"], ["w119", "w5"], ["w1", "<unk>"]):
+            found = np.delete(model.distribution(context), model.vocabulary().bos)
+            expected = [plain.logprob(arpa, context, word) for word in words]
+            assert found == pytest.approx(expected, abs=1e-5)
+
+
+def test_batches_change_no_result(zipf, monkeypatch, both_ways):
+    model, contexts = alm.open(zipf[0] / "lm.arpa"), ["go", "", "go w3", "w5 zz", "go"]
+
+    def results():
+        predicted = [(one.text, one.predictions) for one in model.predict_each(contexts, 3)]
+        assert predicted == [(context, model.predict(context, 3)) for context in contexts]
+        return [list(model.samples(9, seed=1, top_k=k)) for k in (None, 5)]
+
+    whole = results()
+    monkeypatch.setattr(generation, "_BATCH_TOKENS", 8)
+    monkeypatch.setattr(prediction, "_RANKED", 6)
+    assert results() == whole
 
 
 def test_a_context_whose_back_off_is_mostly_refused(tmp_path):

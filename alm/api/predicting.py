@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import pairwise
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from alm.api.base import Text
-from alm.api.records import RecordReading
+from alm.api.records import RecordReading, Results
 from alm.api.revising import Revising
+from alm.runtime.arrays import Ints
 from alm.runtime.errors import UsageError
 from alm.text.corpus import Source
 from alm.text.encoders import TextEncoder
@@ -15,9 +18,8 @@ from alm.text.settings import TextSettings
 
 if TYPE_CHECKING:
     from alm.tasks.generation import Sample
-    from alm.tasks.prediction import NextWords, Past, Prediction
-
-_BATCH = 256
+    from alm.tasks.prediction import NextWords, Pasts, Prediction, Predictions
+    from alm.text.columns import Column
 
 
 class Predicted(NamedTuple):
@@ -25,6 +27,18 @@ class Predicted(NamedTuple):
     predictions: list["Prediction"]
     line: int
     source: str
+
+
+@dataclass(frozen=True, eq=False)
+class PredictedBatch:
+    texts: list[str]
+    predictions: "Predictions"
+    lines: Ints
+    sources: "Column"
+
+    def __iter__(self) -> Iterator[Predicted]:
+        places = self.lines.tolist(), self.sources.tolist()
+        return map(Predicted, self.texts, self.predictions, *places)
 
 
 class Predictor:
@@ -37,9 +51,9 @@ class Predictor:
         self, context: str = "", top_k: int = 10, *, prefix: str = "", words_only: bool = False
     ) -> list["Prediction"]:
         """As `Model.predict`."""
-        return self._words.predict(
-            _past(context, self._settings), top_k, _checked(prefix), words_only
-        )
+        past = _past(context, self._settings)
+        [[found]] = self._words.predict(past, top_k, _checked(prefix), words_only)
+        return found
 
 
 class Predicting(RecordReading):
@@ -76,22 +90,23 @@ class Predicting(RecordReading):
         prefix: str = "",
         words_only: bool = False,
         **options: Any,
-    ) -> Iterator[Predicted]:
+    ) -> Results[Predicted, PredictedBatch]:
         """As `predict`, with each line, JSON record, or string out of several as a context."""
-        from alm.tasks.prediction import NextWords, Past
+        from alm.tasks.prediction import NextWords, Pasts
 
-        settings, prefix = self._settings(options), _checked(prefix)
-        with self.language_model() as model:
-            words = NextWords(model, settings)
-            for records, tokens in self._records(text, options, TextEncoder.encode):
-                spans = pairwise(tokens.lines[records.lines].tolist())
-                places = records.texts.tolist(), records.numbers.tolist(), records.sources.tolist()
-                for (start, stop), context, line, source in zip(spans, *places, strict=True):
-                    forms = [tokens.forms[form] for form in tokens.ids[start:stop].tolist()]
-                    found = words.predict(
-                        Past.of(forms, context, settings), top_k, prefix, words_only
-                    )
-                    yield Predicted(context, found, line, source)
+        def batches() -> Iterator[PredictedBatch]:
+            settings, letters = self._settings(options), _checked(prefix)
+            with self.language_model() as model:
+                words = NextWords(model, settings)
+                for records, tokens in self._records(text, options, TextEncoder.encode):
+                    texts, rows = records.texts.tolist(), slice(0, 0)
+                    pasts = Pasts.of(tokens, records.lines, texts, settings)
+                    for found in words.predict(pasts, top_k, letters, words_only):
+                        rows = slice(rows.stop, rows.stop + len(found.offsets) - 1)
+                        places = records.numbers[rows], records.sources[rows]
+                        yield PredictedBatch(texts[rows], found, *places)
+
+        return Results(batches())
 
     def generate(self, prompt: str = "", **options: Any) -> str:
         """One random sentence, or the prompt with its sentence finished. See `samples`."""
@@ -120,12 +135,11 @@ class Predicting(RecordReading):
             raise UsageError(f"--sentences cannot be {sentences}")
         sampling, settings = Sampling(temperature, top_k, max_tokens), self._settings(options)
         prompt = _checked(prompt)
-        written = _past(prompt, settings, verbatim=True).sentence[1:]
+        written = _past(prompt, settings, verbatim=True)
         start = Prompt.of(prompt, _past(prompt, settings), written, settings)
         with self.language_model() as model:
             generator = Generator(NextWords(model, settings), settings, sampling, seed)
-            for done in range(0, sentences, _BATCH):
-                drawn = generator.samples(start, min(_BATCH, sentences - done))
+            for drawn in generator.batches(start, sentences):
                 in_context = not (settings.keep_case or settings.mode == "chars" or self._own)
                 yield from self._cased(drawn, prompt, options) if in_context else drawn
 
@@ -142,16 +156,16 @@ class Predicting(RecordReading):
             at = end + 2
 
 
-def _past(text: str, settings: TextSettings, *, verbatim: bool = False) -> "Past":
+def _past(text: str, settings: TextSettings, *, verbatim: bool = False) -> "Pasts":
     from alm.api.tokenize import kept_encoder
-    from alm.tasks.prediction import Past
+    from alm.tasks.prediction import Pasts
 
     if not isinstance(text, str):
         raise UsageError("a context is one string; predict_each takes files and lists")
     blocks = Source.of_text(text).blocks(paragraphs=settings.paragraphs)
     lines = b"".join(block.text for block in blocks)
     tokens = kept_encoder(settings, verbatim).encode(lines)
-    return Past.of([tokens.forms[form] for form in tokens.ids.tolist()], text, settings)
+    return Pasts.of(tokens, np.array([0, len(tokens.lines) - 1]), [text], settings)
 
 
 def _checked(text: str) -> str:

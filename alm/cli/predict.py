@@ -1,10 +1,13 @@
 """The commands `predict` and `generate`."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
+import numpy as np
 from typer import Option
 
 import alm
+from alm.api.predicting import PredictedBatch
 from alm.cli.app import command
 from alm.cli.model_options import model_options
 from alm.cli.options import (
@@ -15,9 +18,11 @@ from alm.cli.options import (
     reading_options,
     text_sources,
 )
-from alm.cli.terminal import print_json, print_line
+from alm.cli.results import print_rows
+from alm.cli.terminal import print_blocks, print_json, print_line
 from alm.cli.text_options import text_options
-from alm.runtime.report import make_way_for_results
+from alm.runtime.arrays import Floats
+from alm.text.columns import Column, json_lists, json_objects, json_strings, numbers, row
 
 
 @command(
@@ -43,17 +48,39 @@ def predict(
     sources = text_sources(paths, text, options)
     opened = alm.open(model, **options)
     results = opened.predict_each(sources, top_k, prefix=prefix, words_only=words_only)
-    make_way_for_results()
-    for number, result in enumerate(results):
-        if json:
-            found = [one._asdict() for one in result.predictions]
-            place = {"source": result.source, "line": result.line}
-            print_json({**place, "predictions": found, "text": result.text})
-            continue
-        if number:
-            print()
-        for one in result.predictions:
-            print_line(f"{one.word}\t{one.probability:.6g}\t{one.logprob:.6f}")
+    if json:
+        print_rows(map(_as_json, results.batches))
+    else:
+        blocks = map(_as_lines, results.batches)
+        print_blocks(block if number else block[1:] for number, block in enumerate(blocks))
+
+
+def _as_lines(batch: PredictedBatch) -> bytes:
+    """With a blank line ahead of each text's predictions."""
+    found = batch.predictions
+    figures = _each_once(found.logprobs, lambda logprob: f"\t{10**logprob:.6g}\t{logprob:.6f}\n")
+    lines = row(Column.of(found.spellings)[found.words], figures)
+    return row("\n", lines.joined(found.offsets)).tobytes()
+
+
+def _as_json(batch: PredictedBatch) -> Column:
+    found = batch.predictions
+    objects = json_objects(
+        word=json_strings(Column.of(found.spellings))[found.words],
+        logprob=_each_once(found.logprobs, repr),
+        order=numbers(found.orders),
+    )
+    return json_objects(
+        source=json_strings(batch.sources),
+        line=numbers(batch.lines),
+        predictions=json_lists(objects, found.offsets),
+        text=json_strings(Column.of(batch.texts)),
+    )
+
+
+def _each_once(values: Floats, write: Callable[[float], str]) -> Column:
+    distinct, which = np.unique(values, return_inverse=True)
+    return Column.of(map(write, distinct.tolist()))[which]
 
 
 @command(model_options, text_options, example='alm generate lm.db --prompt "Once upon" --seed 1')

@@ -1,137 +1,258 @@
-"""The words that may follow a context: the likeliest of them, exactly, through back-off."""
+"""The words that may follow contexts: the likeliest of them, exactly, through back-off.
+
+Contexts travel as rows of indexes into a list of forms, `order - 1` wide and with PAD on the left.
+A *level* is the n-grams that extend one context, and a *chain* a row with the level of each suffix
+of a context: column n is for its last n words, and holds -1 if the model does not list those.
+"""
 
 import math
 from abc import ABC, abstractmethod
-from bisect import bisect_left, insort
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from alm.model.lookup import search
 from alm.ngrams.vocabulary import Vocabulary
-from alm.runtime.arrays import Floats, Ints
-from alm.text.tokens import BOS, UNK
+from alm.runtime.arrays import Array, Floats, Ints, offsets_of
+from alm.runtime.kernels import inline, kernel_over
 
 if TYPE_CHECKING:
     from alm.model.backoff import BackoffModel
 
-Context = tuple[str, ...]
-"""Words as a vocabulary holds them, from `<s>` if it reaches that far."""
-NEVER_NEXT = (BOS, UNK)
 LAST_CHARACTER = "\U0010ffff"
 
-_ROUNDING = 1e-4
+
+class Wanted(NamedTuple):
+    """The `k` likeliest words that start with `prefix` and are `allowed`."""
+
+    k: int
+    allowed: Callable[[str], bool]
+    prefix: str = ""
 
 
-class Follower(NamedTuple):
-    word: str
-    logprob: float
-    order: int
-    """Of the n-gram that gave the probability; 0 where that means nothing."""
-
-
-class Level(NamedTuple):
-    """The n-grams that extend one context. Any other word has `backoff` and a shorter one's."""
+class Ranking(NamedTuple):
+    """The likeliest words after context i are at `offsets[i] : offsets[i + 1]`."""
 
     vocabulary: Vocabulary
+    offsets: Ints
     words: Ints
-    """Ascending."""
     logprobs: Floats
-    backoff: float
-    order: int
+    orders: Ints
+    """Of the n-gram that gave the probability; 0 where that means nothing."""
 
-    def word(self, place: int) -> str:
-        return self.vocabulary.words[self.words.data[place]]
+    @classmethod
+    def joined(cls, parts: Sequence["Ranking"]) -> "Ranking":
+        words = [word for part in parts for word in part.vocabulary.take(part.words)]
+        return cls(
+            vocabulary := Vocabulary.of(words),
+            offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
+            vocabulary.find(words),
+            np.concatenate([part.logprobs for part in parts]),
+            np.concatenate([part.orders for part in parts]),
+        )
 
-    def holds(self, word: str) -> bool:
-        number, words = self.vocabulary.number(word), self.words.data
-        place = bisect_left(words, number)
-        return place < len(words) and words[place] == number
+    def as_levels(self) -> tuple["Levels", Ints]:
+        """Each context's words as a chain of one level, in which no word is ever searched for."""
+        count, first = len(self.offsets) - 1, self.offsets.astype(np.int32)
+        levels = Levels(self.vocabulary, first, self.words, self.logprobs, np.zeros(count))
+        return levels, np.arange(count, dtype=np.int32)[:, None]
 
-    def starting(self, prefix: str) -> "Level":
-        bounds = (bisect_left(self.vocabulary.words, w) for w in (prefix, prefix + LAST_CHARACTER))
-        some = slice(*(bisect_left(self.words.data, number) for number in bounds))
-        return self._replace(words=self.words[some], logprobs=self.logprobs[some])
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """As in a trie, level i is `first[i] : first[i + 1]`, and its words ascend.
+
+    A word that a level lacks has its back-off and the probability of the next shorter level.
+    """
+
+    vocabulary: Vocabulary
+    first: Ints
+    words: Ints
+    logprobs: Floats
+    backoffs: Floats
+    _heads: dict[int, Ints] = field(default_factory=dict)
+    """The likeliest places of the long levels, which are dear to find and often asked for."""
+
+    @classmethod
+    def of(cls, vocabulary: Vocabulary, logprobs: Floats) -> "Levels":
+        """A single level, with every word."""
+        words = np.arange(len(logprobs), dtype=np.int32)
+        return cls(vocabulary, np.array([0, len(words)], np.int32), words, logprobs, np.zeros(1))
+
+    def span(self, level: int) -> slice:
+        return slice(self.first[level], self.first[level + 1])
+
+    def weights(self, chains: Ints) -> Floats:
+        """What backing off as far as each level of the chains adds to a log probability."""
+        weights = np.zeros(chains.shape)
+        backoffs = np.where(chains < 0, 0, self.backoffs[chains])
+        np.cumsum(backoffs[:, :0:-1], axis=1, dtype=float, out=weights[:, -2::-1])
+        return weights
+
+    def distribution(self, chain: Ints) -> Floats:
+        """The log probability of each word of the vocabulary."""
+        logprobs = np.full(len(self.vocabulary), -np.inf)
+        for level in chain[chain >= 0].tolist():
+            own = self.span(level)
+            if own.stop - own.start == len(logprobs):
+                logprobs[:] = self.logprobs[own]
+            else:
+                logprobs += self.backoffs[level]
+                logprobs[self.words[own]] = self.logprobs[own]
+        return logprobs
+
+    def top(self, chains: Ints, wanted: Wanted) -> Ranking:
+        """Merges the heads of each chain's levels, and longer heads where one ran out too soon.
+
+        Ties go by code point.
+        """
+        k, weights = min(wanted.k, len(self.vocabulary)), self.weights(chains)
+        found, rows = np.full((len(chains), k), -1, np.int64), np.arange(len(chains))
+        size = 2 * k + 4
+        while len(rows):
+            found[rows], unsure = self._merged(chains[rows], weights[rows], wanted, k, size)
+            rows, size = rows[unsure], 4 * size
+        taken = found >= 0
+        sizes, (places, columns) = taken.sum(axis=1), np.divmod(found[taken], chains.shape[1])
+        logprobs = self.logprobs[places] + weights[np.arange(len(chains)).repeat(sizes), columns]
+        return Ranking(
+            self.vocabulary, offsets_of(sizes), self.words[places], logprobs, columns + 1
+        )
+
+    def _merged(
+        self, chains: Ints, weights: Floats, wanted: Wanted, k: int, size: int
+    ) -> tuple[Ints, Array]:
+        levels, which = np.unique(chains.reshape(-1), return_inverse=True)
+        heads = [self._head(level, wanted.prefix, size) for level in levels.tolist()]
+        offsets, places = offsets_of(np.array(list(map(len, heads)))), np.concatenate(heads)
+        words, word_of = np.unique(self.words[places], return_inverse=True)
+        allowed = np.array(list(map(wanted.allowed, self.vocabulary.take(words))), bool)
+        found, unsure = np.full((len(chains), k), -1, np.int64), np.zeros(len(chains), bool)
+        starts, ends = offsets[which], offsets[which + 1]
+        _merge(
+            found.reshape(-1),
+            unsure,
+            chains.reshape(-1),
+            weights.reshape(-1),
+            starts,
+            ends,
+            ends - starts == size,
+            places,
+            allowed[word_of],
+            self.first,
+            self.words,
+            self.logprobs,
+        )
+        return found, unsure
+
+    def _head(self, level: int, prefix: str, size: int) -> Ints:
+        """The places of a level's likeliest words in order, `size` of them if it has so many."""
+        if not prefix and level in self._heads and len(head := self._heads[level]) >= size:
+            return head[:size]
+        start, stop = self.first[level : level + 2].tolist() if level >= 0 else (0, 0)
+        if prefix:
+            start, stop = (
+                bisect_left(self.words.data, bisect_left(self.vocabulary.words, word), start, stop)
+                for word in (prefix, prefix + LAST_CHARACTER)
+            )
+        costs = -self.logprobs[start:stop]
+        if len(costs) <= 4 * size:
+            return costs.argsort(kind="stable")[:size] + start
+        low = np.flatnonzero(costs <= np.partition(costs, size)[size])
+        head = low[costs[low].argsort(kind="stable")[:size]] + start
+        if not prefix:
+            self._heads[level] = head
+        return head
 
 
 class Followers(ABC):
     """A back-off model, asked what comes next."""
 
-    order: int
-
     @abstractmethod
-    def level(self, context: Context) -> Level | None:
-        """None if the model does not list the context, which is shorter than its order."""
+    def levels(self, forms: Sequence[str], contexts: Ints) -> tuple[Levels, Ints]:
+        """Levels over the whole vocabulary, and each context's chain."""
 
-    @abstractmethod
-    def knows(self, word: str) -> bool: ...
-
-    def suffixes(self, context: Sequence[str]) -> list[Context]:
-        """What matters of a context, then that without its first word, and so on to none."""
-        latest = context[max(len(context) - self.order + 1, 0) :]
-        known = tuple(word if self.knows(word) else UNK for word in latest)
-        return [known[start:] for start in range(len(known) + 1)]
-
-    def top(self, context: Sequence[str], k: int, prefix: str = "") -> list[Follower]:
-        levels = (self.level(suffix) for suffix in self.suffixes(context))
-        return likeliest([level for level in levels if level is not None], k, prefix)
+    def top(self, forms: Sequence[str], contexts: Ints, wanted: Wanted) -> Ranking:
+        levels, chains = self.levels(forms, contexts)
+        return levels.top(chains, wanted)
 
 
 class TrieFollowers(Followers):
+    """A level's number is the node of its context."""
+
     def __init__(self, model: "BackoffModel") -> None:
-        self.order = model.order
-        self._model = model
+        self._model, trie = model, model.trie
+        self._levels = Levels(
+            model.vocabulary, trie.first, trie.words, model.logprobs, model.backoffs
+        )
 
-    def knows(self, word: str) -> bool:
-        return self._model.vocabulary.number(word) >= 0
-
-    def level(self, context: Context) -> Level | None:
-        model, node = self._model, 0
-        words, first = model.trie.words, model.trie.first.data
-        for word in context:
-            number, stop = model.vocabulary.number(word), first[node + 1]
-            node = bisect_left(words.data, number, first[node], stop)
-            if node == stop or words[node] != number:
-                return None
-        some, backoff = slice(first[node], first[node + 1]), float(model.backoffs[node])
-        return Level(model.vocabulary, words[some], model.logprobs[some], backoff, len(context) + 1)
+    def levels(self, forms: Sequence[str], contexts: Ints) -> tuple[Levels, Ints]:
+        used, which = np.unique(contexts.reshape(-1), return_inverse=True)
+        numbers = self._model.numbers([forms[form] for form in used.tolist()])
+        numbers[used < 0] = -1
+        chains = np.zeros((len(contexts), self._model.order), np.int32)
+        if contexts.size:
+            trie = self._model.trie
+            _link(chains.reshape(-1), numbers[which], contexts.shape[1], trie.first, trie.words)
+        return self._levels, chains
 
 
-def likeliest(levels: Sequence[Level], k: int, prefix: str = "") -> list[Follower]:
-    """The top k, given the levels of a context from the longest. Ties go by code point.
+@inline
+def backs_off(word: int, chain: Array, n: int, first: Array, words: Array) -> bool:
+    """Whether a word of level n takes its probability from there, since no longer level has it."""
+    return n + 1 == len(chain) or chain[n + 1] < 0 or search(chain[n + 1], word, words, first) < 0
 
-    A word takes its probability from the first level that holds it. Each level is searched only
-    for what could still beat the k-th word so far.
+
+@kernel_over(0)
+def _link(chains: Array, contexts: Array, width: int, first: Array, words: Array) -> None:
+    for row in range(len(contexts) // width):
+        end = (row + 1) * width
+        for n in range(1, width + 1):
+            node = contexts[end - n] + 1 if contexts[end - n] >= 0 else -1
+            for at in range(end - n + 1, end):
+                node = search(node, contexts[at], words, first) if node >= 0 else -1
+            chains[row * (width + 1) + n] = node
+
+
+@kernel_over(0)
+def _merge(
+    found: Array,
+    unsure: Array,
+    chains: Array,
+    weights: Array,
+    cursors: Array,
+    ends: Array,
+    cut: Array,
+    heads: Array,
+    allowed: Array,
+    first: Array,
+    words: Array,
+    logprobs: Array,
+) -> None:
+    """Each word is noted in `found` as its place times the chains' width, plus its column.
+
+    A row is `unsure` if it used up a head that was `cut` short of its level.
     """
-    best: list[tuple[float, str, int]] = []
-    weight, longer = 0.0, None
-    for level in levels:
-        floor = -best[-1][0] - weight - _ROUNDING if len(best) == k else -math.inf
-        level = level.starting(prefix) if prefix else level
-        for logprob, place in _descending(level.logprobs, floor, k):
-            entry = -(logprob + weight), level.word(place), level.order
-            if entry[0] == math.inf or (len(best) == k and entry > best[-1]):
+    k, width = len(found) // len(unsure), len(chains) // len(unsure)
+    for row in range(len(unsure)):
+        base, count = row * width, 0
+        chain = chains[base : base + width]
+        while count < k and not unsure[row]:
+            best, highest, word = -1, -math.inf, -1
+            for i in range(base, base + width):
+                if cursors[i] < ends[i]:
+                    place = heads[cursors[i]]
+                    score = logprobs[place] + weights[i]
+                    if score > highest or (score == highest and words[place] < word):
+                        best, highest, word = i, score, words[place]
+            if best < 0:
                 break
-            if entry[1] not in NEVER_NEXT and not (longer and longer.holds(entry[1])):
-                insort(best, entry)
-                del best[k:]
-        weight, longer = weight + level.backoff, level
-        if weight == -math.inf:
-            break
-    return [Follower(word, -cost, order) for cost, word, order in best]
-
-
-def _descending(values: Floats, floor: float, wanted: int) -> Iterator[tuple[float, int]]:
-    """The values from `floor` up with their places, sorted only as far as they are asked for."""
-    places = np.flatnonzero(values >= floor)
-    while len(places):
-        some, wanted = values[places], 4 * wanted
-        if len(places) > 4 * wanted:
-            high = some >= np.partition(some, -wanted)[-wanted]
-            head, some, places = places[high], some[high], places[~high]
-        else:
-            head, places = places, places[:0]
-        order = np.argsort(-some, kind="stable")
-        for start in range(0, len(order), wanted):
-            part = order[start : start + wanted]
-            yield from zip(some[part].tolist(), head[part].tolist(), strict=True)
+            at = cursors[best]
+            if allowed[at] and backs_off(word, chain, best - base, first, words):
+                found[row * k + count] = heads[at] * width + best - base
+                count += 1
+            cursors[best] += 1
+            unsure[row] = count < k and cursors[best] == ends[best] and cut[best]

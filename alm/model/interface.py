@@ -140,28 +140,16 @@ class SourceModel(LanguageModel):
         return model.score_with(words, model.vocabulary.bos, -np.inf, order)[0]
 
     def distribution(self, context: Sequence[str], history: Sequence[str] = ()) -> Floats:
-        followers, vocabulary = self.source.followers, self._vocabulary
-        logprobs = self._unigrams.copy()
-        suffixes = followers.suffixes(fold(context[-self.order :], self.settings.keep_case))
-        for level in map(followers.level, suffixes[-2::-1]):
-            if level is not None:
-                words = level.words
-                if len(level.vocabulary) < len(vocabulary):
-                    words = vocabulary.find(level.vocabulary.take(words))
-                logprobs += level.backoff
-                logprobs[words] = level.logprobs
-        logprobs[vocabulary.bos] = -np.inf
+        forms, ids = indexed(context[max(len(context) - self.order + 1, 0) :])
+        row = np.concatenate([np.full(self.order - 1 - len(ids), PAD), ids])
+        levels, [chain] = self.source.followers.levels(forms, row[None])
+        logprobs = levels.distribution(chain)
+        logprobs[levels.vocabulary.bos] = -np.inf
         return logprobs
 
     @cached_property
     def _vocabulary(self) -> Vocabulary:
         return self.source.word_list()
-
-    @cached_property
-    def _unigrams(self) -> Floats:
-        level = self.source.followers.level(())
-        assert level is not None
-        return np.array(level.logprobs, np.float64)
 
     def _encoded(self, tokens: Tokens) -> tuple[BackoffModel, Ints]:
         """Other models ask several things of the same forms in a row, so these are found once."""

@@ -79,7 +79,7 @@ def _insert(contexts: Array, base: int, words: Array, index: Array, low: int, hi
 
 
 @inline
-def _search(context: int, word: int, words: Array, first: Array) -> int:
+def search(context: int, word: int, words: Array, first: Array) -> int:
     """The node that extends a context by a word, or -1."""
     low: int = first[context]
     size = first[context + 1] - low
@@ -103,7 +103,7 @@ def _look_closely(context: int, word: int, words: Array, first: Array, index: Ar
         node: int = min(index[at + k] & mask, len(words) - 1)
         if index[at + k] & ~mask == tag and _extends(node, context, word, words, first):
             return node
-    return _search(context, word, words, first) if index[at + _SLOTS - 1] else -1
+    return search(context, word, words, first) if index[at + _SLOTS - 1] else -1
 
 
 @inline
@@ -121,7 +121,7 @@ def extend(
     count, mask, doubts = len(nodes), _node_mask(words), 0
     if len(index) < _SLOTS:
         for i in range(count):
-            nodes[i] = _search(contexts[i], wanted[i], words, first)
+            nodes[i] = search(contexts[i], wanted[i], words, first)
         return
     homes, tags = scratch[:count], scratch[count:]
     for i in range(count):

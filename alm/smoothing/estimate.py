@@ -64,6 +64,17 @@ def estimate(
     return trie, logprobs, backoffs
 
 
+def estimate_context(
+    counts: Ints, sums: Ints, discounts: Floats, lower: Floats
+) -> tuple[Floats, float]:
+    """One step, where follower sums suffice: p of a context's followers, and its g. No logs."""
+    discounts, [scale, weight] = discounts.take(range(4), mode="clip"), np.empty((2, 1), np.float32)
+    _weigh(scale, weight, sums, discounts)
+    own = np.empty(len(counts), np.float32)
+    _interpolate(own, counts, discounts, scale.repeat(len(own)), weight.repeat(len(own)), lower)
+    return own, weight[0]
+
+
 def _recurse(
     evidence: Evidence, smoothing: Smoothing, listed: Bools | None
 ) -> tuple[Floats, Floats]:

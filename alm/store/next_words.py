@@ -2,28 +2,27 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from alm.model.followers import (
-    LAST_CHARACTER,
-    Context,
-    Follower,
-    Followers,
-    Level,
-    TrieFollowers,
-    likeliest,
-)
-from alm.model.interface import indexed
+from alm.model.followers import LAST_CHARACTER, Followers, Levels, Ranking, Wanted
+from alm.model.interface import PAD, indexed
 from alm.ngrams.statistics import MAX_TALLIED
-from alm.ngrams.vocabulary import MAX_WORDS, WORD_BITS
+from alm.ngrams.vocabulary import MAX_WORDS, WORD_BITS, fold
+from alm.runtime.arrays import Ints
 from alm.smoothing.estimate import follower_sums_suffice
+from alm.store import header
 from alm.store.counts import CountStore
+from alm.store.next_levels import Context, LevelReader, find_row
 from alm.store.source import StoreSource
-from alm.text.tokens import BOS, EOS_FORM, MARKERS, Tokens
+from alm.store.words import find_words
+from alm.text.tokens import BOS, EOS_FORM, MARKERS, UNK, Tokens
 
 _CACHED = 1 << 14
+# A context's levels cost about as much as this many rows of a whole store; a sentence has _WORDS.
+_CONTEXT_COST, _WORDS, _FEW = 10_000, 20, 200
 
 
 class _Head(NamedTuple):
@@ -43,44 +42,56 @@ class StoreFollowers(Followers):
         smoothing = source.smoothing if isinstance(source, CountStore) else None
         # Tuning and SRILM's <unk> can make a rarer word the likelier, so counts bound nothing.
         self._bounded = not (smoothing and (smoothing.tuned or smoothing.srilm_unk))
-        # Other smoothings read the followers of every word in a part: for a level, most rows.
+        # Other smoothings need the followers of a level's every word, which are most rows.
         self._local = not smoothing or follower_sums_suffice(smoothing)
+        self._allowance = max(_FEW, sum(header.read_sizes(source.connection)) // _CONTEXT_COST)
         self._heads: dict[tuple[Context, str, int], _Head] = {}
 
-    def knows(self, word: str) -> bool:
-        if self._source.loaded:
-            return self._source.loaded.followers.knows(word)
-        return self._execute("SELECT 1 FROM words WHERE word = ?", [word]).fetchone() is not None
+    def levels(self, forms: Sequence[str], contexts: Ints) -> tuple[Levels, Ints]:
+        """Contexts that come together are sentences being drawn, which will each ask for more."""
+        self._allowance -= len(contexts)
+        if self._source.loaded or not self._local or self._allowance < len(contexts) * _WORDS:
+            return self._source.whole().followers.levels(forms, contexts)
+        return self._reader.levels([self._suffixes(forms, context) for context in contexts])
 
-    def level(self, context: Context) -> Level | None:
-        if self._source.loaded or not self._local:
-            return self._source.whole().followers.level(context)
-        if (node := self._node(context)) is None:
-            return None
-        return self._part(context, self._all(context, node, "")).level(context)
+    def top(self, forms: Sequence[str], contexts: Ints, wanted: Wanted) -> Ranking:
+        rankings = []
+        for context in contexts:
+            if self._source.loaded or not self._bounded:
+                return self._source.whole().followers.top(forms, contexts, wanted)
+            rankings.append(self._top(self._suffixes(forms, context), wanted))
+        return Ranking.joined(rankings)
 
-    def top(self, context: Sequence[str], k: int, prefix: str = "") -> list[Follower]:
+    @cached_property
+    def _reader(self) -> LevelReader:
+        return LevelReader(self._source)
+
+    def _top(self, suffixes: list[Context], wanted: Wanted) -> Ranking:
         """Scores the heads of the context's suffixes, and longer heads until no other can win.
 
         Interpolated or not, a word outside a head has p(w|h) <= p(last|h) + bow(h) p(w|h').
         """
-        if self._source.loaded or not self._bounded:
-            return self._source.whole().followers.top(context, k, prefix)
-        suffixes, size = self.suffixes(context), 1 << (4 * k + 16).bit_length()
+        size = 1 << (4 * min(wanted.k, MAX_WORDS) + 16).bit_length()
         while True:
-            heads = [self._head(suffix, prefix, size) for suffix in suffixes]
-            part = self._part(suffixes[0], (word for head in heads for word in head.words))
-            levels = [part.level(suffix) for suffix in suffixes]
-            best = likeliest([level for level in levels if level is not None], k, prefix)
-            bound = 0.0
-            for level, head in zip(levels[::-1], heads[::-1], strict=True):
-                if level is not None:
-                    lasts = np.searchsorted(level.words, level.vocabulary.find(head.lasts))
-                    highest = float(level.logprobs[lasts].max(initial=-np.inf))
-                    bound = 10**highest + 10**level.backoff * bound
-            if not bound or (len(best) == k and 10 ** best[-1].logprob > bound * (1 + 1e-5)):
+            heads = [self._head(suffix, wanted.prefix, size) for suffix in suffixes]
+            part, chain = self._part(suffixes[-1], (word for head in heads for word in head.words))
+            best, bound = part.top(chain[None], wanted), 0.0
+            for level, head in zip(chain[chain >= 0].tolist(), heads, strict=False):
+                own = part.span(level)
+                lasts = np.searchsorted(part.words[own], part.vocabulary.find(head.lasts))
+                highest = float(part.logprobs[own][lasts].max(initial=-np.inf))
+                bound = 10**highest + 10 ** float(part.backoffs[level]) * bound
+            full = len(best.words) == wanted.k
+            if not bound or (full and 10 ** best.logprobs[-1] > bound * (1 + 1e-5)):
                 return best
             size *= 4
+
+    def _suffixes(self, forms: Sequence[str], context: Ints) -> list[Context]:
+        """A context's last words as the store has them: none, then one, and so on."""
+        words = fold([forms[i] for i in context if i != PAD], self._source.settings.keep_case)
+        known = find_words(self._source.connection, words) >= 0
+        whole = tuple(word if found else UNK for word, found in zip(words, known, strict=True))
+        return [whole[start:] for start in reversed(range(len(whole) + 1))]
 
     def _head(self, context: Context, prefix: str, size: int) -> _Head:
         if (key := (context, prefix, size)) not in self._heads:
@@ -90,9 +101,9 @@ class StoreFollowers(Followers):
         return self._heads[key]
 
     def _read_head(self, context: Context, prefix: str, size: int) -> _Head:
-        if (node := self._node(context)) is None:
+        if not (row := find_row(self._source, context)):
             return _Head([], [])
-        counted = self._source.kind == "counts"
+        node, counted = row[1], self._source.kind == "counts"
         columns = ["count" if counted else "logprob"]
         if counted and len(context) + 1 < self.order and context[:1] != (BOS,):
             columns.append("preceders")
@@ -129,24 +140,16 @@ class StoreFollowers(Followers):
             return rows, [base, *_bounds(prefix)]
         return f"{table} WHERE key BETWEEN ? AND ?", [base, base + MAX_WORDS - 1]
 
-    def _node(self, context: Context) -> int | None:
-        node = 0
-        for n, word in enumerate(context, 1):
-            query = f"""SELECT node FROM words CROSS JOIN {self._source.kind}_{n}
-                ON key = ? + number WHERE word = ?"""
-            if not (found := self._execute(query, [node << WORD_BITS, word]).fetchone()):
-                return None
-            node = found[0]
-        return node
-
-    def _part(self, context: Context, words: Iterable[str]) -> TrieFollowers:
-        """A model that is right about each word that it has after the context."""
+    def _part(self, context: Context, words: Iterable[str]) -> tuple[Levels, Ints]:
+        """Levels that are right about each word that they have, and the context's chain."""
         wanted = [word for word in dict.fromkeys([*MARKERS, *context, *words]) if word != BOS]
         forms, ids = indexed([*context, *wanted])
         rows = np.full((len(wanted), len(context) + 2), EOS_FORM, np.int32)
         rows[:, :-2], rows[:, -2] = ids[: len(context)], ids[len(context) :]
         tokens = Tokens(forms, rows.reshape(-1), np.array([0, rows.size]))
-        return TrieFollowers(self._source.part(tokens))
+        row = np.concatenate([np.full(self.order - 1 - len(context), PAD), ids[: len(context)]])
+        levels, [chain] = self._source.part(tokens).followers.levels(forms, row[None])
+        return levels, chain
 
 
 def _bounds(prefix: str) -> list[object]:

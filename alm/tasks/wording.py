@@ -1,5 +1,6 @@
 """Text in place of class tokens, such that the tokenizer would give the same classes back."""
 
+import re
 from collections.abc import Callable, Sequence
 from random import Random
 
@@ -25,6 +26,7 @@ _CLASS_TEXT: dict[str, _Writer] = {
 }
 _CLOSERS = {"“": "”", "«": "»", "(": ")", "[": "]", "„": "“", '"': '"'}
 _MARKS = ("<punct>", "<isolat>")
+_CYRILLIC_WORD = re.compile(" [А-я]")
 
 
 def worded(
@@ -36,10 +38,13 @@ def worded(
     otherwise a comma. `<isolat>` opens and closes quotations, which always pair up.
     """
     written, unclosed = list(before), _unclosed(before)
-    cyrillic = any("а" <= token[0].lower() <= "я" for token in (*before, *tokens))
-    last_word = max((i for i, token in enumerate(tokens) if token not in _MARKS), default=-1)
+    cyrillic = bool(_CYRILLIC_WORD.search(" ".join(["", *before, *tokens])))
+    last_word = next((i for i in reversed(range(len(tokens))) if tokens[i] not in _MARKS), -1)
     stopped = False
     for i, token in enumerate(tokens):
+        if token[0] != "<":
+            written.append(token)
+            continue
         previous = written[-1] if written else ""
         opening = not previous or (previous in _CLOSERS and bool(unclosed))
         if token == "<isolat>":
