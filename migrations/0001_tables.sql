@@ -8,7 +8,12 @@ CREATE TABLE words (
     upper TEXT
 );
 
-CREATE TABLE orders (n INTEGER PRIMARY KEY, ngrams INTEGER NOT NULL, nodes INTEGER NOT NULL);
+CREATE TABLE orders (
+    n INTEGER PRIMARY KEY,
+    ngrams INTEGER NOT NULL,
+    nodes INTEGER NOT NULL,
+    swept INTEGER NOT NULL
+);
 
 CREATE TABLE counts_of_counts (
     n INTEGER NOT NULL,

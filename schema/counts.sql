@@ -1,10 +1,12 @@
 -- The tables and views of a store of counts, in sections that are filled in for each order n.
--- In the views, {chain} joins c1 … cn, the rows of an n-gram's prefixes, and w1 … wn, its words.
+-- In the views, {chain} joins c1 … cn, the rows of an n-gram's prefixes, and w1 … wn, its words;
+-- {key} is the key of cn, less the mark of a recent row.
 
 -- section: rows
 -- One row for each n-gram. counts_0 has the empty context, whose count is that of documents.
 CREATE TABLE counts_{n} (
     -- (the context's node << 26) + the last word's number: a context's followers are one range.
+    -- From order 2, a recently changed row has 1 << 62 added, and supersedes any row without it.
     key INTEGER PRIMARY KEY,
     count INTEGER NOT NULL,
     documents INTEGER NOT NULL,
@@ -56,10 +58,10 @@ ELSE (
             FROM (
                 SELECT {spelling} AS spelling, {opens} AS opens, seen
                 FROM (
-                    SELECT casing, count AS seen FROM casings_{n} WHERE key = c{n}.key
+                    SELECT casing, count AS seen FROM casings_{n} WHERE key = {key}
                     UNION ALL
                     SELECT nullif(c{n}.casing, -1), c{n}.count - (
-                        SELECT coalesce(sum(count), 0) FROM casings_{n} WHERE key = c{n}.key
+                        SELECT coalesce(sum(count), 0) FROM casings_{n} WHERE key = {key}
                     )
                 ) AS s
                 LEFT JOIN mixed_casings AS m ON m.casing = s.casing

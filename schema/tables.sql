@@ -17,7 +17,8 @@ CREATE TABLE words (
 CREATE TABLE orders (
     n INTEGER PRIMARY KEY,
     ngrams INTEGER NOT NULL,  -- as an ARPA header counts them
-    nodes INTEGER NOT NULL    -- node numbers handed out so far
+    nodes INTEGER NOT NULL,   -- node numbers handed out so far
+    swept INTEGER NOT NULL    -- the key from which the next change moves recent rows into place
 );
 
 -- How many n-grams of order n have each small count, raw and as Kneser-Ney adjusts it.

@@ -135,7 +135,7 @@ def test_four_writers_beside_four_readers(texts):
 
     def read(_):
         model, states = alm.open("lm.db"), set()
-        query = """SELECT (SELECT total(count) FROM counts_3) AS trigrams,
+        query = """SELECT (SELECT total(count) FROM trigrams) AS trigrams,
             (SELECT total(words) FROM sources) AS words"""
         while any(writer.poll() is None for writer in writers):
             states.add(tuple(model.sql(query)[0].values()))

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from alm.api.model import Model
 from alm.api.opening import form_of
@@ -170,35 +171,43 @@ def _change(
             same = (source.order, source.settings) == (intake.order, intake.settings)
             if not same or not intake.ledger.holds_for(source.connection):
                 intake, change = planned(source)
-            _apply(source, intake, change, scrub, after)
-            if asked:
-                chosen = asked.chosen(source.smoothing)
-                source.set_smoothing(asked.tuned(chosen, source.counts, intake.settings))
-        else:
-            source = files.enter_context(file.counts_snapshot())
-        del change
-        if out:
-            write_arpa(source.whole(), out)
-            out.flush()
-        elif intake.added:
-            tell_of_fallback(source.counts_of_counts(), source.smoothing)
+            _apply(source, intake, change, asked, out, after)
+            if scrub:
+                update.scrub(source.connection)
+        elif out:
+            write_arpa(files.enter_context(file.counts_snapshot()).whole(), out)
     if out:
         tell_text_options(intake.settings)
     return intake
 
 
 def _apply(
-    store: CountStore, intake: Intake, change: Counts | None, scrub: bool, after: ExitStack
+    store: CountStore,
+    intake: Intake,
+    change: Counts | None,
+    asked: SmoothingOptions,
+    out: BinaryIO | None,
+    after: ExitStack,
 ) -> None:
-    connection = store.connection
+    """A store can be read whole only before it is changed, so what needs all of it comes first."""
+    connection, smoothing = store.connection, store.smoothing
+    counts = cache(lambda: rewrite.summed(store, change) if change else store.counts())
+    if asked:
+        smoothing = asked.tuned(asked.chosen(smoothing), counts, intake.settings)
+    if out:
+        write_arpa(BackoffModel.estimate(counts(), store.settings, smoothing=smoothing), out)
+        out.flush()
     if change and rewrite.is_quicker(store, change):
-        rewrite.rewrite(store, change, after)
+        rewrite.rewrite(store, counts(), after)
     elif change:
+        counts.cache_clear()
         update.add_counts(connection, change, intake.settings)
     ledger.remove_entries(connection, intake.removed.values())
     ledger.add_entries(connection, intake.added)
-    if scrub:
-        update.scrub(connection)
+    if asked:
+        store.set_smoothing(smoothing)
+    if intake.added and not out:
+        tell_of_fallback(store.counts_of_counts(), smoothing)
 
 
 def _finished(model: Model, intake: Intake) -> Model:

@@ -12,7 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from alm.runtime import memory
-from alm.runtime.arrays import Bools, Ints, run_starts, singles
+from alm.runtime.arrays import Bools, Ints, distinct, run_starts, singles
 from alm.runtime.threads import BLOCK, blocks, parallel_map
 
 LOWER, TITLE, UPPER, OPENING = range(4)
@@ -114,8 +114,8 @@ class Casings:
 
     def distinct_codes(self) -> Ints:
         """Ascending."""
-        pieces = (np.unique(self.codes[slice(*span)]) for span in blocks(0, len(self.codes)))
-        return np.unique(np.concatenate([_none(), *pieces]))
+        pieces = (distinct(self.codes[slice(*span)]) for span in blocks(0, len(self.codes)))
+        return distinct(np.concatenate([_none(), *pieces]))
 
     def mixed_codes(self) -> list[int]:
         """The negative codes that are in use, ascending."""

@@ -16,7 +16,7 @@ from alm.ngrams.coding import CodedText, casing_at, word_at
 from alm.ngrams.counts import Counts
 from alm.ngrams.trie import Trie
 from alm.runtime import memory
-from alm.runtime.arrays import Array, Bools, Ints, offsets_of
+from alm.runtime.arrays import Array, Bools, Ints, distinct, offsets_of
 from alm.runtime.errors import DataError
 from alm.runtime.kernels import kernel_over
 from alm.runtime.limits import thread_count
@@ -86,7 +86,7 @@ class _Counter:
         self.text = text
         self.place_bits = len(text).bit_length()
         self.word_bits = len(text.vocabulary).bit_length()
-        self.bounds = np.unique(np.append(documents, len(text)))
+        self.bounds = distinct(np.append(documents, len(text)))
         strides = np.arange(0, len(text) if len(self.bounds) > 2 else 0, 1 << _STRIDE_BITS)
         self.stride_documents = np.searchsorted(self.bounds, strides, "right") - 1
 

@@ -32,6 +32,12 @@ def run_starts(values: Array) -> Bools:
     return starts
 
 
+def distinct(values: Array) -> Array:
+    """As `np.unique`, which is slower, and imports `numpy.ma` on its first call."""
+    values = np.sort(values)
+    return values[run_starts(values)]
+
+
 def singles(values: Array) -> Bools:
     """Which elements differ from both of their neighbours."""
     alone = run_starts(values)

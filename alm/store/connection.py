@@ -5,6 +5,7 @@ connection closes last puts it back in rollback mode: one file, which opens in a
 The file is never opened but through SQLite, as closing it would drop the process's locks on it.
 """
 
+import os
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -75,6 +76,24 @@ def writing(path: PathLike) -> Iterator[sqlite3.Connection]:
         _execute_waiting(connection, "BEGIN IMMEDIATE", path)
         yield connection
         _execute_waiting(connection, "COMMIT", path)
+
+
+@contextmanager
+def committed(connection: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
+    """A reader that sees what this connection does, which must not have changed anything yet.
+
+    That is the connection itself, unless it holds the write lock.
+    """
+    assert not connection.total_changes
+    if connection.execute("PRAGMA query_only").fetchone() == (1,):
+        yield connection
+        return
+    [(path,)] = connection.execute("SELECT CAST(file AS BLOB) FROM pragma_database_list LIMIT 1")
+    with closing(_connect(path := os.fsdecode(path))) as reader:
+        reader.execute("BEGIN")
+        _execute_waiting(reader, "SELECT 1 FROM settings", path)
+        reader.execute(f"PRAGMA mmap_size = {memory_budget() // 8}")
+        yield reader
 
 
 def _connect(path: PathLike) -> sqlite3.Connection:

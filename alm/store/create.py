@@ -1,12 +1,9 @@
 """Writing a new store from arrays: the small tables through SQLite, the n-gram rows as pages."""
 
-import os
 import sqlite3
-import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -18,13 +15,14 @@ from alm.ngrams.statistics import Statistics, count_counts
 from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary
 from alm.runtime.arrays import Ints
-from alm.runtime.limits import memory_budget, temp_folder
+from alm.runtime.limits import memory_budget
 from alm.runtime.memory import spilling
 from alm.runtime.threads import blocks
 from alm.store import casing_rows, header, ledger, rows, schema, words
 from alm.store.levels import ROWS, keys_of
 from alm.store.pages import PageWriter
 from alm.store.probabilities import to_fixed
+from alm.store.spill import spill_database, unname
 
 _ROWS = 1 << 15
 Columns = Callable[[int, int, int], list[Ints]]
@@ -128,18 +126,6 @@ def _scratch() -> Iterator[tuple[sqlite3.Connection, BinaryIO]]:
         )
         unname(path)
         yield connection, image
-
-
-def spill_database(cleanup: ExitStack) -> tuple[Path, BinaryIO]:
-    """An empty spill file with a name, which SQLite needs to open it. `unname` it after that."""
-    handle, name = tempfile.mkstemp(".db", "alm-", temp_folder())
-    cleanup.callback(Path(name).unlink, missing_ok=True)
-    return Path(name), os.fdopen(handle, "r+b")
-
-
-def unname(path: Path) -> None:
-    with suppress(PermissionError):  # Windows cannot delete a file that is open
-        path.unlink()
 
 
 def _keys(trie: Trie, n: int, start: int, stop: int) -> Ints:

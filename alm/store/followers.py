@@ -11,7 +11,7 @@ from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import MAX_WORDS, WORD_BITS
 from alm.runtime.arrays import Ints, positions_in
 from alm.runtime.errors import DataError
-from alm.store import rows, schema
+from alm.store import recent, schema
 from alm.store.source import Part
 from alm.store.words import find_words
 
@@ -34,7 +34,7 @@ def with_followers(
             asked = np.sort(part.stored.columns["node"][level][part.stored.found[level]])
             names = [c for c in schema.columns("counts", n, narrow.order) if c in ("node", *wanted)]
             starts = asked.astype(np.int64) << WORD_BITS
-            keys, *values = rows.matching(connection, f"counts_{n}", names, starts, MAX_WORDS)
+            keys, *values = recent.matching(connection, f"counts_{n}", names, starts, MAX_WORDS)
             tables.append(dict(zip(names, values, strict=True)))
             order = np.argsort(contexts)
             parents = order[_checked(positions_in(contexts[order], keys >> WORD_BITS))]

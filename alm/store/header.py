@@ -27,7 +27,7 @@ def read_sizes(connection: sqlite3.Connection) -> list[int]:
 
 def grow_order(connection: sqlite3.Connection, n: int, ngrams: int, nodes: int) -> int:
     """Count new n-grams, and hand out node numbers. Returns the first of those."""
-    connection.execute("INSERT OR IGNORE INTO orders VALUES (?, 0, 0)", [n])
+    connection.execute("INSERT OR IGNORE INTO orders VALUES (?, 0, 0, 0)", [n])
     (first,) = connection.execute("SELECT nodes FROM orders WHERE n = ?", [n]).fetchone()
     statement = "UPDATE orders SET ngrams = ngrams + ?, nodes = nodes + ? WHERE n = ?"
     connection.execute(statement, [int(ngrams), int(nodes), n])

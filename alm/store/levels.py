@@ -14,7 +14,7 @@ from alm.runtime import memory
 from alm.runtime.arrays import Bools, Ints
 from alm.runtime.errors import DataError
 from alm.runtime.threads import blocks
-from alm.store import header, rows, schema
+from alm.store import header, recent, schema
 
 ROWS = 1 << 18
 """Handled at a time."""
@@ -39,14 +39,19 @@ def look_up(
     trie: Trie,
     numbers: Ints,
     wanted: Sequence[str],
+    helpers: Sequence[sqlite3.Connection] = (),
 ) -> Stored:
-    """Fetch the rows of a trie's n-grams, where word w has the number `numbers[w]`, or -1."""
+    """Fetch the rows of a trie's n-grams, where word w has the number `numbers[w]`, or -1.
+
+    `helpers` see the same state, and share the work.
+    """
     keys, found = memory.full(len(trie), -1, np.int64), memory.zeros(len(trie), bool)
     columns = {name: memory.zeros(len(trie), np.int64) for name in ("node", *wanted)}
+    readers = [connection, *helpers]
 
     def fetch(n: int, nodes: Ints, candidates: Ints) -> None:
         names = [name for name in schema.columns(kind, n, trie.order) if name in columns]
-        values, found[nodes] = rows.fetch(connection, f"{kind}_{n}", names, candidates)
+        values, found[nodes] = recent.fetch(readers, f"{kind}_{n}", names, candidates)
         keys[nodes] = np.where(found[nodes], candidates, -1)
         for name, column in zip(names, values, strict=True):
             columns[name][nodes] = column
@@ -71,15 +76,21 @@ def load(
     wanted: Sequence[str],
 ) -> tuple[Trie, Stored]:
     """Read every row, where the trie's word w is to be the store's word `numbers[w]`."""
+    from alm.store.page_reader import page_reader
+
     word_of = np.full(numbers.max() + 1, -1, np.int32)
     word_of[numbers] = np.arange(len(numbers))
     sizes = [1, *header.read_sizes(connection)]
     tables: list[dict[str, Ints]] = []
+    settled: list[int] = []
 
     def read(n: int) -> dict[str, Ints]:
         names = [name for name in schema.columns(kind, n, order) if name in ("node", *wanted)]
-        columns = {name: memory.Column(np.int64, sizes[n]) for name in ("key", *names)}
-        for stretch in rows.scan(connection, f"{kind}_{n}", names):
+        columns = {name: memory.Column(np.int64, sizes[n] * 3 // 2) for name in ("key", *names)}
+        settled.append(0)
+        for stretch in pages.scan(f"{kind}_{n}", names):
+            settled[n] += int(stretch[0].searchsorted(recent.RECENT))
+            stretch[0][:] &= recent.RECENT - 1
             for column, values in zip(columns.values(), stretch, strict=True):
                 column.append(values)
         tables.append({name: narrowed(column.finish()) for name, column in columns.items()})
@@ -98,17 +109,17 @@ def load(
             ),
         )
 
-    read(0)
-    trie, nodes = assemble(len(numbers), map(level, range(1, order + 1)))
+    with page_reader(connection) as pages:
+        read(0)
+        trie, nodes = assemble(len(numbers), map(level, range(1, order + 1)))
     nodes.insert(0, np.zeros(len(tables[0]["key"]), np.int32))
 
     def gathered(name: str, missing: int) -> Ints:
-        levels = [
-            (t.pop(name), places) for t, places in zip(tables, nodes, strict=True) if name in t
-        ]
-        column = memory.full(len(trie), missing, np.result_type(np.int32, *(v for v, _ in levels)))
-        for values, places in levels:
-            memory.put(column, places, values)
+        levels = {n: table.pop(name) for n, table in enumerate(tables) if name in table}
+        column = memory.full(len(trie), missing, np.result_type(np.int32, *levels.values()))
+        for n, values in levels.items():
+            for layer in (slice(settled[n]), slice(settled[n], None)):  # the recent rows win
+                memory.put(column, nodes[n][layer], values[layer])
         return column
 
     keys = gathered("key", -1)

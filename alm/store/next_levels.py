@@ -11,7 +11,7 @@ from alm.ngrams.vocabulary import MAX_WORDS, WORD_BITS
 from alm.runtime.arrays import Floats, Ints, offsets_of, positions_in
 from alm.runtime.errors import DataError
 from alm.smoothing.estimate import estimate_context
-from alm.store import rows
+from alm.store import recent
 from alm.store.counts import CountStore
 from alm.store.probabilities import from_fixed
 from alm.store.schema import FOLLOWER_COLUMNS
@@ -35,11 +35,11 @@ def find_row(source: StoreSource, context: Context) -> tuple[int, int] | None:
     """The key and the node of a context, if the store lists it."""
     found = 0, 0
     for n, word in enumerate(context, 1):
-        query = f"""SELECT key, node FROM words CROSS JOIN {source.kind}_{n}
-            ON key = ? + number WHERE word = ?"""
-        if not (
-            found := source.connection.execute(query, [found[1] << WORD_BITS, word]).fetchone()
-        ):
+        table = f"{source.kind}_{n}"
+        query = f"""SELECT t.key & ~{recent.RECENT}, node FROM words CROSS JOIN {table} AS t
+            ON {recent.current(table, "t", ":base + number")} WHERE word = :word"""
+        asked = {"base": found[1] << WORD_BITS, "word": word}
+        if not (found := source.connection.execute(query, asked).fetchone()):
             return None
     return found
 
@@ -96,14 +96,16 @@ class LevelReader:
     def _followers(self, n: int, node: int, columns: Sequence[str]) -> tuple[Ints, Ints]:
         """Their words, ascending, and these columns of their rows."""
         table, start = f"{self._source.kind}_{n}", np.array([node << WORD_BITS], np.int64)
-        found = rows.matching(self._source.connection, table, columns, start, MAX_WORDS)
+        found = recent.matching(self._source.connection, table, columns, start, MAX_WORDS)
         words = self._by_number[_checked(positions_in(self._numbers, found[0] & MAX_WORDS - 1))]
         order = np.argsort(words, kind="stable")
         return words[order], found[1:, order]
 
     def _row(self, n: int, key: int, columns: Sequence[str]) -> Ints:
         table = f"{self._source.kind}_{n}"
-        values, _ = rows.fetch(self._source.connection, table, columns, np.array([key], np.int64))
+        values, _ = recent.fetch(
+            [self._source.connection], table, columns, np.array([key], np.int64)
+        )
         return values.reshape(-1)
 
 

@@ -13,13 +13,14 @@ from alm.ngrams.statistics import MAX_TALLIED
 from alm.ngrams.vocabulary import MAX_WORDS, WORD_BITS, fold
 from alm.runtime.arrays import Ints
 from alm.smoothing.estimate import follower_sums_suffice
-from alm.store import header
+from alm.store import header, recent
 from alm.store.counts import CountStore
 from alm.store.next_levels import Context, LevelReader, find_row
 from alm.store.source import StoreSource
 from alm.store.words import find_words
 from alm.text.tokens import BOS, EOS_FORM, MARKERS, UNK, Tokens
 
+_PREFIXED = "word >= :low AND word < :high"
 _CACHED = 1 << 14
 # A context's levels cost about as much as this many rows of a whole store; a sentence has _WORDS.
 _CONTEXT_COST, _WORDS, _FEW = 10_000, 20, 200
@@ -124,21 +125,22 @@ class StoreFollowers(Followers):
     def _all(self, context: Context, node: int, prefix: str) -> list[str]:
         rows, parameters = self._rows(context, node, prefix)
         if not context:  # a listed word that no text held has no row
-            rows, parameters = "words WHERE word >= ? AND word < ?", _bounds(prefix)
+            rows = f"words WHERE {_PREFIXED}"
         elif not prefix:
             rows = rows.replace(
-                "WHERE", f"CROSS JOIN words ON number = key & {MAX_WORDS - 1} WHERE"
+                "WHERE", f"CROSS JOIN words ON number = key & {MAX_WORDS - 1} WHERE", 1
             )
         [(words,)] = self._execute(f"SELECT json_group_array(word) FROM {rows}", parameters)
         return list(json.loads(words))
 
-    def _rows(self, context: Context, node: int, prefix: str) -> tuple[str, Sequence[object]]:
+    def _rows(self, context: Context, node: int, prefix: str) -> tuple[str, dict[str, object]]:
         """SQL for the rows `t` of the followers, with its parameters."""
-        table, base = f"{self._source.kind}_{len(context) + 1} AS t", node << WORD_BITS
+        table = f"{self._source.kind}_{len(context) + 1}"
+        parameters = {"base": node << WORD_BITS, "low": prefix, "high": prefix + LAST_CHARACTER}
         if prefix:
-            rows = f"words CROSS JOIN {table} ON key = ? + number WHERE word >= ? AND word < ?"
-            return rows, [base, *_bounds(prefix)]
-        return f"{table} WHERE key BETWEEN ? AND ?", [base, base + MAX_WORDS - 1]
+            own = recent.current(table, "t", ":base + number")
+            return f"words CROSS JOIN {table} AS t ON {own} WHERE {_PREFIXED}", parameters
+        return f"{table} AS t WHERE {recent.current(table, 't', ':base', MAX_WORDS)}", parameters
 
     def _part(self, context: Context, words: Iterable[str]) -> tuple[Levels, Ints]:
         """Levels that are right about each word that they have, and the context's chain."""
@@ -150,7 +152,3 @@ class StoreFollowers(Followers):
         row = np.concatenate([np.full(self.order - 1 - len(context), PAD), ids[: len(context)]])
         levels, [chain] = self._source.part(tokens).followers.levels(forms, row[None])
         return levels, chain
-
-
-def _bounds(prefix: str) -> list[object]:
-    return [prefix, prefix + LAST_CHARACTER]

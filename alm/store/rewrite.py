@@ -14,7 +14,8 @@ from alm.ngrams.statistics import Statistics
 from alm.runtime.memory import spilling
 from alm.store import header
 from alm.store.counts import CountStore
-from alm.store.create import spill_database, unname, write_counts
+from alm.store.create import write_counts
+from alm.store.spill import spill_database, unname
 from alm.store.update import check_held
 
 # Updating a row in place costs about as much as reading and writing this many.
@@ -27,14 +28,18 @@ def is_quicker(store: CountStore, change: Counts) -> bool:
     return changed > _FEW_NGRAMS and _UPDATE_COST * changed > held + changed
 
 
-def rewrite(store: CountStore, change: Counts, after: ExitStack) -> None:
-    """`after` must close only once the store's connection has."""
+def summed(store: CountStore, change: Counts) -> Counts:
+    """What the store will hold after the change."""
     counts = Counts.total([store.counts(), change])
     check_held(counts.counts, counts.casings)
     counts = counts.without_empty(store.settings)
     casings = counts.casings
     used = casings.mixed_codes()
-    counts = replace(counts, casings=replace(casings, mixed={c: casings.mixed[c] for c in used}))
+    return replace(counts, casings=replace(casings, mixed={c: casings.mixed[c] for c in used}))
+
+
+def rewrite(store: CountStore, counts: Counts, after: ExitStack) -> None:
+    """`after` must close only once the store's connection has."""
     with _attached(store, after) as stream:
         write_counts(stream, counts, Statistics.of(counts), store.stored_settings, [])
     tables = ["words", "orders", "counts_of_counts", "mixed_casings", "counts_0"]

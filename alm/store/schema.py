@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from alm.ngrams.vocabulary import WORD_BITS
 from alm.runtime.errors import DataError
+from alm.store.recent import current
 
 Kind = Literal["counts", "probabilities"]
 
@@ -101,12 +102,13 @@ def _database(connection: sqlite3.Connection) -> Any:
 
 def _fragments(kind: Kind, n: int) -> dict[str, Any]:
     places = range(1, n + 1)
-    # CROSS JOIN holds SQLite to this order, in which every step is a look-up or one range.
+    # CROSS JOIN holds SQLite to this order, in which every step is a look-up or two ranges.
     chain = [f"words AS w1 CROSS JOIN {kind}_1 AS c1 ON c1.key = w1.number"]
     for k in places[1:]:
         low, mask = f"c{k - 1}.node << {WORD_BITS}", (1 << WORD_BITS) - 1
+        followers = current(f"{kind}_{k}", f"c{k}", low, mask + 1)
         chain.append(
-            f"CROSS JOIN {kind}_{k} AS c{k} ON c{k}.key BETWEEN {low} AND ({low}) + {mask} "
+            f"CROSS JOIN {kind}_{k} AS c{k} ON {followers}\n"
             f"CROSS JOIN words AS w{k} ON w{k}.number = c{k}.key & {mask}"
         )
     casing = "coalesce(s.casing, 0)"
@@ -120,6 +122,7 @@ def _fragments(kind: Kind, n: int) -> dict[str, Any]:
     return {
         "n": n,
         "view": view_name(n),
+        "key": f"c{n}.key & ~(1 << 62)",
         "chain": "\n".join(chain),
         "word_columns": ", ".join(f"w{k}.word AS w{k}" for k in places),
         "ngram": " || ' ' || ".join(f"w{k}.word" for k in places),

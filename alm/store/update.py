@@ -5,6 +5,7 @@ among its own. They are read once, worked out as arrays, and written back.
 """
 
 import sqlite3
+from contextlib import ExitStack
 from functools import partial
 from itertools import compress
 
@@ -18,10 +19,15 @@ from alm.ngrams.vocabulary import permanent_words
 from alm.runtime import memory
 from alm.runtime.arrays import Bools, Ints
 from alm.runtime.errors import DataError
+from alm.runtime.limits import thread_count
 from alm.runtime.threads import blocks
-from alm.store import casing_rows, header, rows, schema, words
+from alm.store import casing_rows, header, recent, rows, schema, words
+from alm.store.connection import committed
 from alm.store.levels import ROWS, Stored, keys_of, look_up
 from alm.text.settings import TextSettings
+
+# The n-grams that are worth a connection of their own to look up.
+_SHARE, _MOST_SHARES = 1 << 14, 4
 
 
 def add_counts(connection: sqlite3.Connection, change: Counts, settings: TextSettings) -> None:
@@ -31,7 +37,10 @@ def add_counts(connection: sqlite3.Connection, change: Counts, settings: TextSet
     )
     check_total(mass + change.mass)
     numbers = words.find_words(connection, vocabulary.words)
-    old = look_up(connection, "counts", trie, numbers, schema.columns("counts", 0, 1))
+    with ExitStack() as stack:
+        shares = min(thread_count(), len(trie) // _SHARE, _MOST_SHARES)
+        helpers = [stack.enter_context(committed(connection)) for _ in range(shares - 1)]
+        old = look_up(connection, "counts", trie, numbers, schema.columns("counts", 0, 1), helpers)
     unknown = (numbers < 0) & (change.word_counts > 0)
     numbers[unknown] = words.add_words(connection, list(compress(vocabulary.words, unknown)))
     words.note_capitals(connection, vocabulary.words, numbers, capitals_anywhere(change))
@@ -39,8 +48,9 @@ def add_counts(connection: sqlite3.Connection, change: Counts, settings: TextSet
 
     update = _Update(connection, change, old, numbers)
     for n in range(trie.order + 1):
+        table = recent.Writer(connection, n, int(trie.starts[n + 1] - trie.starts[n]))
         for start, stop in blocks(trie.starts[n], trie.starts[n + 1], ROWS):
-            update.write(n, slice(start, stop))
+            update.write(table, n, slice(start, stop))
 
     gone = old.found[trie.level(1)] & (update.counts[trie.level(1)] == 0)
     gone[vocabulary.find(permanent_words(settings))] = False
@@ -77,7 +87,7 @@ class _Update:
         adjusted = tally(self.adjusted) - tally(self.adjusted_before)
         header.add_counts_of_counts(connection, raw, adjusted)
 
-    def write(self, n: int, at: slice) -> None:
+    def write(self, table: recent.Writer, n: int, at: slice) -> None:
         """Write some n-grams of order n, whose contexts have been written."""
         connection, trie, nodes = self.connection, self.change.trie, self.old.columns["node"]
         found, alive = self.old.found[at], (self.counts[at] > 0) | (n == 0)
@@ -93,9 +103,9 @@ class _Update:
             self._write_ranks(n, at, keys)
         new = self._columns(n, at)
         changed = np.any([new[name] != self.old.columns[name][at] for name in new], axis=0)
-        columns = [keys, *(new[name] for name in schema.columns("counts", n, trie.order))]
-        rows.delete(connection, f"counts_{n}", keys[found & ~alive])
-        rows.put(connection, f"counts_{n}", [column[changed & alive] for column in columns])
+        names, written = schema.columns("counts", n, trie.order), changed & alive
+        table.delete(keys[found & ~alive])
+        table.put(keys[written], [new[name][written] for name in names])
 
     def _columns(self, n: int, at: slice) -> dict[str, Ints]:
         trie, before = self.change.trie, self.old.columns
@@ -129,8 +139,8 @@ def _drop_unused_spellings(
 ) -> None:
     """A mixed spelling is text, so it must leave the file with its last occurrence."""
     level = change.trie.level(1)
-    codes = np.setdiff1d(change.casings.within(level).codes, left.within(level).codes)
-    spellings = [change.casings.mixed[code][0] for code in codes.tolist() if code < 0]
+    codes = set(change.casings.within(level).mixed_codes()) - set(left.within(level).mixed_codes())
+    spellings = [change.casings.mixed[code][0] for code in codes]
     if connection.execute("SELECT 1 FROM ledger WHERE kind != 'text'").fetchone():
         # An n-gram from a count file may have a spelling that its word lacks.
         dead = set(compress(change.vocabulary.words, gone.tolist()))

@@ -16,7 +16,7 @@ from alm.ngrams.trie import MAX_ORDER
 from alm.ngrams.vocabulary import WORD_BITS, fold, word_id
 from alm.runtime.threads import blocks
 from alm.smoothing.choice import from_json
-from alm.store import casing_rows, header, schema
+from alm.store import casing_rows, header, recent, schema
 from alm.store.counts import CountStore
 from alm.store.levels import load
 from alm.store.words import read_words
@@ -87,7 +87,8 @@ def _row_problems(connection: sqlite3.Connection, kind: schema.Kind, order: int)
     for n in range(order + 1):
         typed = " AND ".join(f"typeof({c}) = 'integer'" for c in schema.columns(kind, n, order))
         nodes = "count(DISTINCT node), max(node)" if n < order else "count(*), -1"
-        query = f"SELECT count(*), total({typed} AND key >= 0), {nodes} FROM {kind}_{n}"
+        query = f"""SELECT count(*), total({typed} AND key >= 0), {nodes} FROM {kind}_{n} AS t
+            WHERE {recent.unsuperseded(connection, f"{kind}_{n}", "t")}"""
         [(rows, sound, distinct, last)] = connection.execute(query)
         size, handed_out = recorded.get(n, (1, 1))
         if sound != rows:
