@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, Literal
 
@@ -15,15 +16,14 @@ PathLike = str | os.PathLike[str]
 STANDARD_STREAM = "-"
 Compression = Literal["gz", "xz", "bz2", "zst"]
 _COMPRESSIONS: dict[str, Compression] = {".gz": "gz", ".xz": "xz", ".bz2": "bz2", ".zst": "zst"}
+_SMALL_FILE = 1 << 15
 _NAMELESS = getattr(os, "O_TMPFILE", 0) | os.O_RDWR
 
 
 def extension(path: PathLike) -> str:
     """The lower-cased extension under any compression: `arpa` for `lm.ARPA.gz`."""
-    path = Path(path)
-    if path.suffix.lower() in _COMPRESSIONS:
-        path = Path(path.stem)
-    return path.suffix.lower().removeprefix(".")
+    stem, suffix = os.path.splitext(os.fspath(path).lower().rstrip(os.sep))  # noqa: PTH122
+    return (os.path.splitext(stem)[1] if suffix in _COMPRESSIONS else suffix)[1:]  # noqa: PTH122
 
 
 def compression(path: PathLike) -> Compression | None:
@@ -45,9 +45,9 @@ def read_chunks(
 
     piped = path == STANDARD_STREAM
     try:
-        with nullcontext(sys.stdin.buffer) if piped else Path(path).open("rb") as raw:
+        with nullcontext(sys.stdin.buffer) if piped else open(path, "rb") as raw:  # noqa: PTH123
             stream, done = xopen(raw, "rb", threads=0), 0
-            while chunk := stream.read(size):
+            for chunk in _chunks(stream, size):
                 if advance:
                     step = raw.tell() - done if raw.seekable() else len(chunk)
                     advance(step)
@@ -56,6 +56,16 @@ def read_chunks(
     except Exception as error:  # each decompressor has error classes of its own
         reason = getattr(error, "strerror", None) or f"damaged compressed data ({error})"
         raise DataError(f"{display_name(path)}: {reason}") from error
+
+
+def _chunks(stream: BinaryIO, size: int) -> Iterator[bytes]:
+    """Making room for a large chunk costs more than reading a small file, so start with less."""
+    chunk = stream.read(small := min(size, _SMALL_FILE))
+    if len(chunk) == small:
+        yield chunk + stream.read(size - small)
+        yield from iter(partial(stream.read, size), b"")
+    elif chunk:
+        yield chunk
 
 
 class Draft:

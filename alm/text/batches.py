@@ -172,7 +172,8 @@ def _fields(
 
 
 def _repeated(name: str, count: int) -> Column:
-    return Column.of([name.encode(errors="replace").decode()])[np.zeros(count, np.intp)]
+    data = name.encode(errors="replace")
+    return Column(padded(data), np.zeros(count, np.int64), np.full(count, len(data), np.int64))
 
 
 class _OriginalLines:

@@ -173,13 +173,15 @@ def find_files(path: PathLike, extensions: Sequence[str]) -> list[PathLike]:
         return [path]
     listed = [extensions] if isinstance(extensions, str) else extensions
     wanted = [name.strip(". ").lower() for names in listed for name in names.split(",")]
-    files = sorted(_visible_files(path))
+    # By name at each depth: a separator sorts before all that a name can hold.
+    files = sorted(_visible_files(path), key=lambda file: os.path.normcase(file).replace(os.sep, "\0"))
+    endings = tuple(f".{name}" for name in wanted)
     found: list[PathLike] = [
         file
         for file in files
-        if "*" in wanted or extension(file) in wanted or file.suffix.lower()[1:] in wanted
+        if "*" in wanted or file.lower().endswith(endings) or extension(file) in wanted
     ]
-    kinds = " or ".join(f".{name}" for name in wanted)
+    kinds = " or ".join(endings)
     if not found:
         raise DataError(f"{path} holds no {kinds} file; name other extensions with --ext")
     if len(found) < len(files) and extensions in (TEXT_EXTENSIONS, (*JSON_EXTENSIONS, "json")):
@@ -226,13 +228,16 @@ def _joined(blocks: list[Block]) -> Block:
     return Block(b"".join(block.text for block in blocks), documents)
 
 
-def _visible_files(folder: PathLike) -> Iterator[Path]:
+def _visible_files(folder: PathLike) -> Iterator[str]:
+    """As strings, since making a Path costs more than reading a small file."""
+
     def refuse(error: OSError) -> None:
         raise DataError(f"{error.filename}: {error.strerror}")
 
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        yield from (Path(parent, name) for name in names if not name.startswith("."))
+        start = str(Path(parent, "_"))[:-1]
+        yield from (start + name for name in names if not name.startswith("."))
 
 
 def _json_blocks(

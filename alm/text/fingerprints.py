@@ -1,11 +1,11 @@
 """Recognising a source by its content, with as little reading as will do."""
 
 import hashlib
+import os
 import weakref
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
 from alm.runtime.errors import DataError
@@ -47,7 +47,7 @@ class Content:
         """The name in the ledger. Bytes of a path that are not UTF-8 are spelled out."""
         if not self.is_file:
             return self.source.name
-        return str(Path(self.source.path).resolve()).encode(errors="backslashreplace").decode()
+        return os.path.realpath(self.source.path).encode(errors="backslashreplace").decode()
 
     @cached_property
     def head(self) -> str:
