@@ -82,6 +82,21 @@ def test_mix_says_when_its_tuning_text_is_misread(cli):
     assert "unknown" not in cli(*mix, "--raw", "--drop-punctuation").err
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("weights", "a.arpa", "en.txt", "--cache", 10),
+        ("weights", "a.arpa", "en.txt", "--mix-with", "a.arpa"),
+        ("skips", "a.arpa", "a.skips", "en.txt"),
+        ("prune", "a.arpa", "b.arpa", "--threshold", 1e-4, "--eval", "en.txt"),
+    ],
+)
+def test_misread_text_gets_one_notice(cli, arguments):
+    cli("train", "a.arpa", "en.txt", "--drop-punctuation", "--spell-classes", "all")
+    assert cli(*arguments).err.count("try --raw") == 1
+    assert "unknown" not in cli(*arguments, "--raw", "--drop-punctuation").err
+
+
 def test_mix_says_when_text_settings_differ(cli):
     cli("train", "a.db", "en.txt", "--drop-punctuation", "--arpa", "a.arpa")
     cli("train", "b.db", "ru.txt", "--alphabet", "а-я")

@@ -1,17 +1,24 @@
 """The methods that make and fit the other types of model."""
 
+from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Any
 
-from alm.api.base import ModelBase, Text
+import numpy as np
+
+from alm.api.base import Text
+from alm.api.records import RecordReading
+from alm.model.interface import LanguageModel
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import PathLike, writing
+from alm.text.corpus import Block
+from alm.text.tokens import Tokens
 
 DEFAULT_CLASS_COUNT = 200
 DEFAULT_MAX_NGRAMS = 20_000_000
 
 
-class ModelTypes(ModelBase):
+class ModelTypes(RecordReading):
     def classes(self, out: PathLike, *, class_count: int = DEFAULT_CLASS_COUNT) -> None:
         """Cluster the words by the counts of their bigrams, and write a classes file."""
         from alm.api.outputs import check_output
@@ -63,21 +70,35 @@ class ModelTypes(ModelBase):
 
         check_output(out, "skips", self._paths())
         with writing(out) as stream, self.language_model() as model:
-            blocks = (tokens for _, tokens in self._encoded(text, options))
+            blocks = (tokens for _, tokens in self._held_out(model, text, options))
             write_skips(fit_skips(model, blocks), stream)
 
     def weights(self, text: Text, **options: Any) -> dict[str, Any]:
         """The `weights` and `cache_weight` under which held-out text is likeliest, as options."""
         from alm.model.types.fitting import fit_mixture
+        from alm.model.types.mixture import Mixture
 
         recipe = self._recipe
         if not recipe or not (recipe.others or recipe.cache):
             raise UsageError("there is no weight to fit without a --cache or a model to --mix-with")
         with ExitStack() as stack:
             models = recipe.components(self._plain_model(stack), stack)
-            weights, cache_weight = fit_mixture(models, recipe.cache, self._encoded(text, options))
+            mixture = Mixture(models, np.ones(len(models)))
+            blocks = self._held_out(mixture, text, options)
+            weights, cache_weight = fit_mixture(mixture, recipe.cache, blocks)
         fitted = {"weights": weights.tolist()} if recipe.others else {}
         return {**fitted, "cache_weight": cache_weight} if recipe.cache else fitted
+
+    def _held_out(
+        self, model: LanguageModel, text: Text, options: dict[str, Any]
+    ) -> Iterator[tuple[Block, Tokens]]:
+        """A text to fit to, with the notice that `ppl` would give if it seems misread."""
+        from alm.tasks.oovs import tell_of_misreading
+
+        for number, (block, tokens) in enumerate(self._encoded(text, options)):
+            if not number:
+                tell_of_misreading(model, self._settings(options), [tokens])
+            yield block, tokens
 
     def _paths(self) -> list[PathLike]:
         return [self.path] if self.path else []

@@ -69,7 +69,7 @@ class Reshaping(ModelBase):
             model = prune.prune_to_size(model, to_size, from_order)
         if lowprobs:
             model = prune.prune_low_probabilities(model, from_order)
-        after = None if eval is None else Model(model, settings).ppl(texts)
+        after = None if eval is None else Model(model, settings)._ppl_again(texts)
         return self._deliver(destination, source, old, model, eval_before=before, eval=after)
 
     def sweep(self, out: PathLike | None = None, **options: Any) -> "Outcome":

@@ -82,14 +82,22 @@ class Scoring(RecordReading):
         with self.language_model() as model:
             tally, reader = Oovs(model, self._settings(options), every=True), Reader(model)
             for block, tokens in self._encoded(text, options):
-                tally.add(Scores(tokens, *reader.score(tokens, block.documents)))
+                tally.add(tokens, reader.score(tokens, block.documents).unknown)
             return tally.ranked()
+
+    def _ppl_again(self, text: Text) -> Perplexity:
+        """As `ppl`, of a text about which the user has had any notice already."""
+        with self.language_model() as model:
+            reader, blocks = Reader(model), self._encoded(text, {})
+            scores = (Scores(one, *reader.score(one, block.documents)) for block, one in blocks)
+            return sum(map(Scores.total, scores), Perplexity())
 
     def _scores(self, text: Text, options: dict[str, Any]) -> Iterator[Scores]:
         with self._tallying(text, options) as (model, tally):
             reader = Reader(model)
             for block, tokens in ahead(self._encoded(text, options)):
-                tally.add(scores := Scores(tokens, *reader.score(tokens, block.documents)))
+                scores = Scores(tokens, *reader.score(tokens, block.documents))
+                tally.add(tokens, scores.unknown)
                 yield scores
 
     def _record_scores(
@@ -105,7 +113,7 @@ class Scoring(RecordReading):
             for records, tokens in batches:
                 # Each record is a document, so that its result owes nothing to its neighbours.
                 scores = Scores(tokens, *model.score(tokens, tokens.lines[records.lines[:-1]]))
-                tally.add(scores)
+                tally.add(tokens, scores.unknown)
                 yield RecordScores.of(records, scores, classes(tokens), limits)
 
     @contextmanager

@@ -10,14 +10,17 @@ import numpy as np
 
 from alm.model.backoff import BREAK
 from alm.model.source import ModelSource
-from alm.runtime.arrays import Array, Bools, Ints, offsets_of
-from alm.runtime.kernels import kernel_over
+from alm.runtime.arrays import Array, Bools, Ints, offsets_of, ranges
+from alm.runtime.kernels import inline, kernel_over
+from alm.runtime.machine import leading_zeros, load8, wrapping_multiply
 from alm.text.batches import Records
 from alm.text.classes import SPACE
 from alm.text.columns import Column, row
 from alm.text.encoders import Located
-from alm.text.interning import Interner, padded
+from alm.text.interning import padded
 from alm.text.tokens import BOS, BOS_FORM, EOS, EOS_FORM, Tokens
+
+_MIX = 0x2545F4914F6CDD1D
 
 
 @dataclass(frozen=True)
@@ -79,19 +82,18 @@ class Matches:
         """Record i has the tokens `edges[i] : edges[i + 1]`."""
         return self.tokens.lines[self.records.lines]
 
-    def spelled(self, starts: Ints, stops: Ints) -> Column:
-        """Runs of tokens as the text spells them, with a space between two."""
+    def spelled(self, places: Ints | slice) -> Column:
+        """Some tokens as the text spells them."""
         assert self.located
-        ids, own = self.tokens.ids, self.located
-        data = padded(f"{BOS}{EOS}{SPACE}".encode() + self.records.text)
-        bounds = offsets_of(np.array([len(BOS), len(EOS), len(SPACE)]))
-        firsts, lasts = own.starts + bounds[-1], own.ends + bounds[-1]
-        gaps = ids == self.tokens.forms.index(SPACE) if SPACE in self.tokens.forms else ids < 0
-        for i, named in enumerate((ids == BOS_FORM, ids == EOS_FORM, gaps)):
+        ids, own = self.tokens.ids[places], self.located
+        data = padded(self.records.text + f"{BOS}{EOS}{SPACE}".encode())
+        bounds = offsets_of(np.array([len(BOS), len(EOS), len(SPACE)])) + len(self.records.text)
+        firsts, lasts = own.starts[places].astype(np.int64), own.ends[places].astype(np.int64)
+        space = self.tokens.forms.index(SPACE) if SPACE in self.tokens.forms else -1
+        for i, form in enumerate((BOS_FORM, EOS_FORM, space)):
+            named = np.flatnonzero(ids == form)
             firsts[named], lasts[named] = bounds[i], bounds[i + 1]
-        words = row(Column(data, firsts, lasts), " ")
-        offsets = np.append(0, words.ends)
-        return Column(words.data, offsets[starts], np.maximum(offsets[stops] - 1, offsets[starts]))
+        return Column(data, firsts, lasts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +123,8 @@ class Checks:
         """Empty for a record that has none, and for all if the tokens were not located."""
         if not self.matches.located:
             return Column.of([""])[np.zeros(len(self.ok), np.intp)]
-        return self.matches.spelled(*self.failed.T)
+        starts, sizes = self.failed[:, 0], self.failed[:, 1] - self.failed[:, 0]
+        return self.matches.spelled(ranges(starts, sizes)).joined(offsets_of(sizes), " ")
 
     def __iter__(self) -> Iterator[Check]:
         records = self.matches.records
@@ -166,13 +169,13 @@ class Finds:
         starts, stops = np.empty(room, np.int32), np.empty(room, np.int32)
         seen = np.zeros(len(matches.lengths), np.int8)
         count = _find(matches.tokens.ids, matches.lengths, matches.order, seen, starts, stops)
-        ngrams = matches.spelled(starts[:count], stops[:count])
-        owners = np.repeat(np.arange(len(matches.records)), np.diff(matches.edges))[starts[:count]]
-        names = Interner().add(ngrams.data, ngrams.starts, ngrams.ends)
-        fresh = np.empty(count, bool)
-        _first_in_record(names, owners, np.full(count, -1), fresh)
-        sizes = np.bincount(owners[fresh], minlength=len(matches.records))
-        return cls(matches.records, ngrams[fresh], offsets_of(sizes))
+        offsets = np.searchsorted(starts[:count], matches.edges.astype(np.int32))
+        words = row(matches.spelled(slice(None)), " ")
+        table = np.full(4 << int(np.diff(offsets).max()).bit_length(), -1, np.int32)
+        firsts, lasts = np.empty((2, count), np.int64)
+        spans = words.data, words.starts, words.ends
+        count = _distinct(starts[:count], stops, offsets, *spans, table, firsts, lasts)
+        return cls(matches.records, Column(words.data, firsts[:count], lasts[:count]), offsets)
 
     def __iter__(self) -> Iterator[Found]:
         ngrams = self.ngrams.tolist()
@@ -257,8 +260,46 @@ def _find(ids: Array, lengths: Array, order: int, seen: Array, starts: Array, st
     return count
 
 
+@inline
+def _eight(data: Array, at: int, end: int) -> int:
+    """The bytes from `at`, as far as `end` and eight at most, as an integer."""
+    return load8(data, at) & (-1 if end - at >= 8 else (1 << 8 * (end - at)) - 1)
+
+
 @kernel_over(0)
-def _first_in_record(names: Array, owners: Array, last_owner: Array, fresh: Array) -> None:
-    for i in range(len(names)):
-        fresh[i] = last_owner[names[i]] != owners[i]
-        last_owner[names[i]] = owners[i]
+def _distinct(
+    starts: Array,
+    stops: Array,
+    offsets: Array,
+    data: Array,
+    word_starts: Array,
+    word_ends: Array,
+    table: Array,
+    firsts: Array,
+    lasts: Array,
+) -> int:
+    """Keeps the bytes' span of each run of words that is new in its record, and mends `offsets`.
+
+    A record uses only as much of the hash table as it needs, which so stays in the cache. What
+    earlier records left there counts as empty.
+    """
+    count = done = 0
+    for record in range(1, len(offsets)):
+        base, mask = count, (4 << 64 - leading_zeros(offsets[record] - done)) - 1
+        for i in range(done, offsets[record]):
+            first, last, hashed = word_starts[starts[i]], word_ends[stops[i] - 1] - 1, 0
+            for at in range(first, last, 8):
+                hashed = wrapping_multiply(hashed ^ hashed >> 32 ^ _eight(data, at, last), _MIX)
+            slot, same = hashed >> 32 & mask, False
+            while table[slot] >= base and not same:
+                other, end = firsts[table[slot]], lasts[table[slot]]
+                same, step = end - other == last - first, 0
+                while same and step < last - first:
+                    same = _eight(data, first + step, last) == _eight(data, other + step, end)
+                    step += 8
+                slot = slot + 1 & mask
+            if not same:
+                table[slot], firsts[count], lasts[count] = count, first, last
+                count += 1
+        done, offsets[record] = offsets[record], count
+    return count

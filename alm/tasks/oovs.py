@@ -7,10 +7,10 @@ from itertools import islice
 
 import numpy as np
 
-from alm.model.interface import LanguageModel, Reader
+from alm.model.interface import LanguageModel, unknown_forms
 from alm.ngrams.vocabulary import fold
+from alm.runtime.arrays import Bools
 from alm.runtime.report import notice
-from alm.tasks.perplexity import Scores
 from alm.text.classes import CLASSES
 from alm.text.settings import TextSettings
 from alm.text.tokens import EOS_FORM, UNK, Tokens
@@ -31,14 +31,14 @@ class Oovs:
         self._tokens = self._words = 0
         self.counts: Counter[str] = Counter()
 
-    def add(self, scores: Scores) -> None:
+    def add(self, tokens: Tokens, unknown: Bools) -> None:
         if self._every or self._tokens < _SAMPLE:
-            ids = scores.tokens.ids
+            ids = tokens.ids
             self._tokens += len(ids)
             self._words += int(np.count_nonzero(ids > EOS_FORM))
-            tallies = np.bincount(ids[scores.unknown])
+            tallies = np.bincount(ids[unknown])
             found = np.flatnonzero(tallies)
-            forms = [scores.tokens.forms[form] for form in found.tolist()]
+            forms = [tokens.forms[form] for form in found.tolist()]
             words = fold(forms, self._model.settings.keep_case)
             for word, count in zip(words, tallies[found].tolist(), strict=True):
                 self.counts[word] += count
@@ -80,7 +80,7 @@ def tell_of_misreading(
     model: LanguageModel, settings: TextSettings, held_out: Iterable[Tokens]
 ) -> None:
     """The notice that `ppl` would give, for a text that something was fitted to."""
-    tally, reader = Oovs(model, settings, every=False), Reader(model)
-    for tokens in islice(held_out, 1):
-        tally.add(Scores(tokens, *reader.score(tokens)))
+    tally = Oovs(model, settings, every=False)
+    for tokens in map(Tokens.compacted, islice(held_out, 1)):
+        tally.add(tokens, unknown_forms(model, tokens.forms)[tokens.ids])
     tally.tell_of_mismatch()

@@ -174,7 +174,9 @@ def find_files(path: PathLike, extensions: Sequence[str]) -> list[PathLike]:
     listed = [extensions] if isinstance(extensions, str) else extensions
     wanted = [name.strip(". ").lower() for names in listed for name in names.split(",")]
     # By name at each depth: a separator sorts before all that a name can hold.
-    files = sorted(_visible_files(path), key=lambda file: os.path.normcase(file).replace(os.sep, "\0"))
+    files = sorted(
+        _visible_files(path), key=lambda file: os.path.normcase(file).replace(os.sep, "\0")
+    )
     endings = tuple(f".{name}" for name in wanted)
     found: list[PathLike] = [
         file

@@ -1,10 +1,10 @@
 """Fitting the weights of a mixture and of its cache together."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
-from alm.model.interface import LanguageModel, Reader
+from alm.model.interface import Reader
 from alm.model.types.cache import CacheModel
 from alm.model.types.logs import logs_of
 from alm.model.types.mixture import Mixture
@@ -18,11 +18,10 @@ _LEAST = 1e-4
 
 
 def fit_mixture(
-    models: Sequence[LanguageModel], size: int, text: Iterable[tuple[Block, Tokens]]
+    mixture: Mixture, size: int, text: Iterable[tuple[Block, Tokens]]
 ) -> tuple[Floats, float]:
     """The models' weights, and that of a cache of this size, which is one more component."""
-    mixture = Mixture(models, np.ones(len(models)))
-    cache = CacheModel(mixture, size, 0)
+    models, cache = mixture.models, CacheModel(mixture, size, 0)
     reader = Reader(cache)
     columns: list[Floats] = [np.zeros((len(models) + bool(size), 0))]
     for block, tokens in text:

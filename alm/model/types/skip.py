@@ -18,8 +18,9 @@ from alm.model.interface import (
 )
 from alm.model.types.logs import by_blocks, logs_of
 from alm.ngrams.vocabulary import fold
-from alm.runtime.arrays import Floats, Ints
+from alm.runtime.arrays import Array, Floats, Ints
 from alm.runtime.errors import DataError
+from alm.runtime.kernels import kernel_over
 from alm.smoothing.normalise import probabilities_of
 from alm.text.tokens import BOS_FORM, EOS_FORM, MARKERS, UNK, Tokens
 
@@ -106,15 +107,22 @@ def fit_skips(base: LanguageModel, text: Iterable[Tokens]) -> dict[str, float]:
 def _maximised(words: Ints, ratios: Floats, prior: float, strength: float) -> Floats:
     """A token's ratio is p(skipped) / (p(skipped) + p(kept)), and its word the one before it."""
     totals = np.bincount(words) + strength
-    skips, rests = np.full(len(totals), prior), 1 - ratios
+    skips = np.full(len(totals), prior)
     for _ in range(_MAX_ROUNDS):
-        own = skips[words]
-        skipped = own * ratios
-        expected = np.bincount(words, skipped / np.maximum(skipped + (1 - own) * rests, 1e-300))
+        _expect(words, ratios, skips, expected := np.zeros(len(totals)))
         skips, last = (expected + strength * prior) / totals, skips
         if np.abs(skips - last).max() < _TOLERANCE:
             break
     return skips
+
+
+@kernel_over(0)
+def _expect(words: Array, ratios: Array, skips: Array, expected: Array) -> None:
+    """How often each word is expected to have been skipped."""
+    for i in range(len(words)):
+        own = skips[words[i]]
+        skipped = own * ratios[i]
+        expected[words[i]] += skipped / max(skipped + (1 - own) * (1 - ratios[i]), 1e-300)
 
 
 def _blend(kept: Floats, skipped: Floats, skips: Floats) -> Floats:
