@@ -12,6 +12,7 @@ from rapidfuzz.distance import OSA
 
 import alm
 from alm.ngrams.case_hints import CaseHints
+from alm.runtime import kernels
 from alm.store.counts import CountStore
 from alm.tasks import candidates, names
 from alm.text import lines
@@ -96,6 +97,16 @@ def test_fixcase_uses_the_words_on_either_side(english, russian):
     assert english.fixcase("zebras in may zebras may") == "Zebras in May zebras may"
     text = "Он родился в городе Орёл. Над маяком кружит орёл."
     assert russian.fixcase(text.lower()) == russian.fixcase(text.upper()) == text
+
+
+def test_hints_are_summed_alike_when_compiled(english, monkeypatch):
+    with english.snapshot() as source:
+        hints = CaseHints.of(source.counts())
+    words = np.array([-1, *hints.trie.ngrams(2).reshape(-1)])
+    places, odds = hints.odds_in(words)
+    monkeypatch.setattr(kernels, "_budget", 0)
+    assert len(np.unique(odds, axis=0)) > len(np.unique(words[places]))
+    assert all(map(np.array_equal, hints.odds_in(words), (places, odds)))
 
 
 def test_fixcase_keeps_the_spelling_of_unknown_words(english):
@@ -207,13 +218,16 @@ def test_correct_reports_probabilities(cli, english):
     assert change == {"start": 2, "end": 9, "old": "harbuor", "new": "harbour"}
 
 
-def test_the_index_of_neighbours_misses_none(monkeypatch):
+@pytest.mark.parametrize(("edits", "head"), [(1, 24), (2, 24), (1, 3), (2, 4)])
+def test_the_index_of_neighbours_misses_none(monkeypatch, edits, head):
     rng = random.Random(1)
     words = sorted({"".join(rng.choices("abя", k=rng.randint(1, 8))) for _ in range(700)})
     monkeypatch.setattr(candidates, "_FEW_PAIRS", 0)
-    found = np.column_stack(candidates.Neighbours(words).find(words[::2], 1)).tolist()
+    monkeypatch.setattr(candidates, "_HEAD", head)
+    monkeypatch.setattr(candidates, "_QUERIES", 100)
+    found = np.column_stack(candidates.Neighbours(words).find(words[::2], edits)).tolist()
     pairs = ((i, j, q, w) for i, q in enumerate(words[::2]) for j, w in enumerate(words))
-    assert found == [[i, j] for i, j, query, word in pairs if OSA.distance(query, word) == 1]
+    assert found == [[i, j] for i, j, query, word in pairs if OSA.distance(query, word) == edits]
 
 
 def test_slips_by_hand():

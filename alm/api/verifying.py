@@ -11,7 +11,6 @@ from alm.model.backoff import BackoffModel
 from alm.model.source import ModelSource
 from alm.runtime.errors import DataError, refuse_unknown
 from alm.runtime.files import PathLike
-from alm.store import connection
 from alm.store.counts import CountStore
 from alm.store.file import StoreFile
 from alm.store.verify import derived_problems, file_problems, is_complete
@@ -42,8 +41,7 @@ def verify_holder(holder: Holder) -> Verification:
     result = Verification()
     try:
         if isinstance(holder, StoreFile):
-            with connection.reading(holder.path) as opened:
-                result.problems += file_problems(opened)
+            result.problems += file_problems(holder.path)
         if result.ok:
             with holder.snapshot() as source:
                 _verify_source(source, result)

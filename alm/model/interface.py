@@ -27,6 +27,8 @@ from alm.text.tokens import BOS_FORM, EOS_FORM, MARKERS, UNK_FORM, Tokens
 PAD = BREAK
 """Fills a row of n-grams on the left where its context is short."""
 NO_DOCUMENTS: Ints = np.zeros(0, np.int64)
+# Looking a form up costs about as much as finding out, from so many tokens, whether it is in use.
+_TOKENS_A_FORM = 32
 
 
 class TokenScores(NamedTuple):
@@ -153,9 +155,12 @@ class SourceModel(LanguageModel):
 
     def _encoded(self, tokens: Tokens) -> tuple[BackoffModel, Ints]:
         """Other models ask several things of the same forms in a row, so these are found once."""
-        model, used, last = self.source.part(tokens), tokens.compacted(), self._last
+        model, last = self.source.part(tokens), self._last
+        used = (
+            tokens if len(tokens.ids) > _TOKENS_A_FORM * len(tokens.forms) else tokens.compacted()
+        )
         if not last or last[0] is not model or last[1] != used.forms:
-            last = self._last = model, used.forms, model.numbers(used.forms)
+            last = self._last = model, list(used.forms), model.numbers(used.forms)
         return model, last[2].take(used.ids)
 
 

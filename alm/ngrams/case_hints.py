@@ -20,7 +20,7 @@ from alm.ngrams.counts import Counts
 from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary
 from alm.runtime import memory
-from alm.runtime.arrays import Array, Ints, ranges
+from alm.runtime.arrays import Array, Ints, offsets_of
 from alm.runtime.kernels import inline, kernel_over
 from alm.runtime.threads import for_blocks
 
@@ -31,6 +31,7 @@ UNITS = 6
 
 _OPENING = 4
 _LIMIT = 127
+_NEAR = 4
 # The most weight and the least change were tuned on books held out of the training text.
 _PRIOR_WEIGHTS = 0.25, 8.0
 _LEAST_CHANGE = 0.08
@@ -82,21 +83,38 @@ class CaseHints:
         -1 stands for an unknown word.
         """
         sums, hinted = np.zeros((len(words), 3), np.int32), np.zeros(len(words), bool)
-        present = np.zeros(len(self.trie) + 1, bool)
-        present[self.nodes] = True
         nodes: Ints = np.where(words < 0, -1, words + 1).astype(np.int32)
+        # Where the hints of each few nodes start, so that none has to be searched for.
+        groups = (len(self.trie) >> _NEAR) + 1
+        firsts = offsets_of(np.bincount(self.nodes >> _NEAR, minlength=groups))
+        hints = firsts, self.nodes, self.places, self.odds.reshape(-1)
         for n in range(1, min(self.trie.order, len(words)) + 1):
             if n > 1:
                 nodes = self.trie.child(nodes[:-1], words[n - 1 :])
-            starts = np.flatnonzero(present[nodes])
-            firsts = np.searchsorted(self.nodes, nodes[starts])
-            sizes = np.searchsorted(self.nodes, nodes[starts], "right") - firsts
-            hints, starts = ranges(firsts, sizes), np.repeat(starts, sizes)
-            hinted[starts] |= n == 1
-            for place in range(n):
-                own = self.places[hints] == place
-                sums[starts[own] + place] += self.odds[hints[own]]
+            _add_hints(nodes, n, *hints, sums.reshape(-1), hinted)
         return np.flatnonzero(hinted), sums[hinted]
+
+
+@kernel_over(0)
+def _add_hints(
+    found: Array,
+    n: int,
+    firsts: Array,
+    nodes: Array,
+    places: Array,
+    odds: Array,
+    sums: Array,
+    hinted: Array,
+) -> None:
+    """`found` holds the n-gram of order n that starts at each token, or -1."""
+    for start in range(len(found)):
+        node = found[start]
+        if node >= 0:
+            for hint in range(firsts[node >> _NEAR], firsts[(node >> _NEAR) + 1]):
+                if nodes[hint] == node:
+                    hinted[start] |= n == 1
+                    for way in range(3):
+                        sums[3 * (start + places[hint]) + way] += odds[3 * hint + way]
 
 
 def _ways(casings: Casings, n: int) -> Ints:

@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 
 import numpy as np
@@ -14,9 +14,11 @@ from alm.ngrams.spelled import capitals_anywhere
 from alm.ngrams.statistics import Statistics, count_counts
 from alm.ngrams.trie import MAX_ORDER
 from alm.ngrams.vocabulary import WORD_BITS, fold, word_id
-from alm.runtime.threads import blocks
+from alm.runtime.files import PathLike
+from alm.runtime.threads import blocks, parallel_map
 from alm.smoothing.choice import from_json
 from alm.store import casing_rows, header, recent, schema
+from alm.store.connection import reading
 from alm.store.counts import CountStore
 from alm.store.levels import load
 from alm.store.words import read_words
@@ -26,11 +28,27 @@ from alm.text.tokens import MARKERS
 _SHOWN = 5
 
 
-def file_problems(connection: sqlite3.Connection) -> list[str]:
-    """What must be sound before the rows can be read at all. Each check relies on those before."""
+def file_problems(path: PathLike) -> list[str]:
+    """What must be sound before the rows can be read at all.
+
+    Both checks read the whole file, and so run side by side. The second counts only if the first
+    finds nothing.
+    """
+
+    def run(check: Callable[[sqlite3.Connection], list[str]]) -> list[str]:
+        with reading(path) as connection:
+            return check(connection)
+
+    return next(filter(None, parallel_map(run, [_page_problems, _table_problems])), [])
+
+
+def _page_problems(connection: sqlite3.Connection) -> list[str]:
     found = [text for (text,) in connection.execute(f"PRAGMA integrity_check({_SHOWN})")]
-    if found != ["ok"]:
-        return [f"SQLite finds damage: {' '.join(text.split())}" for text in found]
+    return [f"SQLite finds damage: {' '.join(text.split())}" for text in found if text != "ok"]
+
+
+def _table_problems(connection: sqlite3.Connection) -> list[str]:
+    """Each check relies on those before."""
     try:
         stored = header.read_settings(connection)
         kind, order, settings = stored["kind"], stored["order"], TextSettings.from_json(stored)

@@ -59,17 +59,27 @@ class Decoder:
         for start, stop in pairwise(self._cuts(lattice)):
             if start in fresh:
                 self._history = []
-            own = slice(lattice.slots[start], lattice.slots[stop])
-            if own.stop - own.start > stop - start:
+            if lattice.slots[stop] - lattice.slots[start] > stop - start:
                 low = max(start - MARGIN, edges[np.searchsorted(edges, start, "right") - 1])
                 high = min(stop + MARGIN, edges[np.searchsorted(edges, stop)])
-                path, posteriors = self._search(lattice.cut(low, high), self.model.order)
-                base = lattice.slots[low]
-                whole.path[start:stop] = path[start - low : stop - low] + base
-                whole.posteriors[own] = posteriors[own.start - base : own.stop - base]
+                slots = low + self._near_choices(lattice.sizes[low:high])
+                piece, alternatives = lattice.cut(slots), lattice.alternatives(slots)
+                path, posteriors = self._search(piece, self.model.order)
+                first, last = np.searchsorted(slots, [start, stop])
+                inner = slice(piece.slots[first], piece.slots[last])
+                whole.path[slots[first:last]] = alternatives[path[first:last]]
+                whole.posteriors[alternatives[inner]] = posteriors[inner]
             if self.model.memory:
                 self._remember(lattice.forms, lattice.words_of(whole.path[start:stop]))
         return whole
+
+    def _near_choices(self, sizes: Ints) -> Ints:
+        """The slots that share an n-gram with a choice. The others score the same on every path."""
+        near = (choices := sizes > 1).copy()
+        for step in range(1, self.model.order):
+            near[step:] |= choices[:-step]
+            near[:-step] |= choices[step:]
+        return np.flatnonzero(near)
 
     def _cuts(self, lattice: Lattice) -> list[int]:
         work = np.cumsum(arc_bounds(lattice, self.model.order).clip(max=MAX_ARCS))

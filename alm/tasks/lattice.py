@@ -69,13 +69,18 @@ class Lattice:
         firsts = self.spans[self.slots]
         return np.flatnonzero((np.diff(firsts) == 1) & (self.ids[firsts[:-1]] == BOS_FORM))
 
-    def cut(self, start: int, stop: int) -> "Lattice":
+    def alternatives(self, slots: Ints) -> Ints:
+        return ranges(self.slots[slots], self.sizes[slots])
+
+    def cut(self, slots: Ints) -> "Lattice":
         """These slots, with only the forms that they use."""
-        slots = self.slots[start : stop + 1]
-        spans = self.spans[slots[0] : slots[-1] + 1]
-        used = Tokens(list(self.forms), self.ids[spans[0] : spans[-1]], slots).compacted()
-        weights = self.weights[slots[0] : slots[-1]]
-        return Lattice(used.forms, slots - slots[0], weights, spans - spans[0], used.ids)
+        own = self.alternatives(slots)
+        used = Tokens(list(self.forms), self.words_of(own), slots).compacted()
+        edges, spans = (
+            offsets_of(self.sizes[slots]),
+            offsets_of(self.spans[own + 1] - self.spans[own]),
+        )
+        return Lattice(used.forms, edges, self.weights[own], spans, used.ids)
 
     def select(self, keep: Bools) -> "Lattice":
         """The marked alternatives, of which each slot must have one."""
