@@ -6,7 +6,7 @@ CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
 CREATE TABLE words (
     number INTEGER PRIMARY KEY,  -- compact, and this store's own: n-gram keys hold it
-    id INTEGER NOT NULL UNIQUE,  -- the word's hash, the same in every store
+    id INTEGER NOT NULL,         -- the word's hash, the same in every store, and never shared
     word TEXT NOT NULL UNIQUE,
     -- The word with one capital and in capitals, once seen so: SQL's upper() knows only ASCII.
     -- With fixed probabilities, `title` is the word's one spelling, where that differs.

@@ -14,7 +14,7 @@ import plain
 import pytest
 
 import alm
-from alm.ngrams.vocabulary import word_id
+from alm.ngrams.vocabulary import word_id, word_ids
 from alm.store import pages, schema, words
 
 
@@ -168,7 +168,8 @@ def test_pending_migrations_apply_all_together_or_not_at_all(cli, store, monkeyp
 
 @pytest.mark.parametrize("first", ["", "seven"])
 def test_colliding_words_are_refused_and_never_merged(cli, monkeypatch, first):
-    monkeypatch.setattr(words, "word_id", lambda w: word_id("seven" if w == "eight" else w))
+    same = {"eight": "seven"}
+    monkeypatch.setattr(words, "word_ids", lambda some: word_ids([same.get(w, w) for w in some]))
     if first:
         cli("train", "lm.db", "--text", first)
     error = cli("train", "lm.db", "--text", "seven eight", status=1).err

@@ -27,12 +27,16 @@ def spell(word: str, shape: Shape) -> str:
         return word
     if shape == UPPER:
         return word.upper()
-    lead = 0 if word[0].isalpha() else next((i for i, c in enumerate(word) if c.isalpha()), 0)
+    if word[0].isalpha():
+        return word.capitalize()
+    lead = next((i for i, c in enumerate(word) if c.isalpha()), 0)
     return word[:lead] + word[lead:].capitalize()
 
 
 def shape_of(form: str, word: str) -> Shape:
-    for shape in (LOWER, TITLE, UPPER):
+    if form == word:
+        return LOWER
+    for shape in (TITLE, UPPER):
         if spell(word, shape) == form:
             return shape
     return form

@@ -1,5 +1,6 @@
 """Tokens as the counter takes them: one int32 each, holding a word's number and its shape."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -9,13 +10,14 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from alm.ngrams.casings import LOWER, OPENING, TITLE, Shape, shape_of
+from alm.ngrams.ranking import ranks_of
 from alm.ngrams.vocabulary import Vocabulary, check_word_count, fold
 from alm.runtime import memory
 from alm.runtime.arrays import Array, Ints, offsets_of
 from alm.runtime.kernels import inline, kernel_over
 from alm.runtime.machine import wrapping_multiply
 from alm.runtime.threads import parallel_map
-from alm.text.tokens import BOS_FORM
+from alm.text.tokens import BOS_FORM, MARKERS
 
 SHAPE_BITS = 3
 MIXED = 4
@@ -49,8 +51,8 @@ class CodedText:
         """
         check_word_count(len(forms) // 4)  # a form's index must fit beside a shape, too
         words = fold(forms, keep_case)
-        vocabulary = Vocabulary.of([*words, *fold(listed, keep_case)])
-        form_words = vocabulary.find(words)
+        vocabulary, form_words = _numbered([*words, *fold(listed, keep_case), *MARKERS])
+        form_words = form_words[: len(words)]
         table = form_words << SHAPE_BITS
         form_hashes = np.zeros(len(forms), np.int64)
         capitalised = list(compress(range(len(forms)), map(ne, forms, words)))
@@ -63,7 +65,10 @@ class CodedText:
         # Class tokens and punctuation leave the sentence's opening to the word after them.
         opens = np.zeros(len(forms), bool)
         if capitalised:
-            opens[:] = [word.islower() and word[0] != "<" for word in words]
+            tokens = (bisect_left(vocabulary.words, start) for start in "<=")
+            opens = np.fromiter(map(str.islower, vocabulary.words), bool, len(vocabulary))
+            opens[slice(*tokens)] = False
+            opens = opens[form_words]
         offsets = offsets_of(np.array([len(piece) for piece in pieces], np.int64))
         codes = memory.zeros(offsets[-1] + 1, np.int32, resident=True)
 
@@ -81,6 +86,13 @@ class CodedText:
             self.forms[code >> SHAPE_BITS] if code & MIXED else code & _SHAPE_MASK
             for code in self.codes[place : place + n].tolist()
         ]
+
+
+def _numbered(words: list[str]) -> tuple[Vocabulary, Ints]:
+    numbers = ranks_of(words)
+    ordered = np.empty(numbers.max() + 1, object)
+    ordered[numbers] = words
+    return Vocabulary(ordered.tolist()), numbers
 
 
 @kernel_over(0)

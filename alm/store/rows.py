@@ -25,8 +25,8 @@ def matching(
     return np.hstack([np.zeros((len(columns) + 1, 0), np.int64), *found])
 
 
-def put(connection: sqlite3.Connection, table: str, columns: Sequence[Ints]) -> None:
-    """Insert or replace rows, given every column of the table."""
+def put(connection: sqlite3.Connection, table: str, columns: Sequence[Array]) -> None:
+    """Insert or replace rows. `table` names the columns, as INSERT does, unless all are given."""
     order = np.argsort(columns[0], kind="stable")
     row = f"({','.join('?' * len(columns))})"
     per_statement = _VARIABLES // len(columns)

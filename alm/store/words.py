@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from alm.ngrams.casings import OPENING, TITLE, UPPER, Casings, spell
-from alm.ngrams.vocabulary import Vocabulary, check_word_count, word_id
-from alm.runtime.arrays import Ints
+from alm.ngrams.vocabulary import Vocabulary, check_word_count, word_ids
+from alm.runtime.arrays import Ints, run_starts
 from alm.runtime.errors import DataError
 from alm.runtime.threads import blocks
+from alm.store import rows
 
 
 def as_json(values: Sequence[Any]) -> str:
@@ -42,18 +43,10 @@ def add_words(connection: sqlite3.Connection, words: Sequence[str]) -> Ints:
     """Insert words that the store lacks. Returns their numbers."""
     [(base,)] = connection.execute("SELECT coalesce(max(number) + 1, 0) FROM words")
     check_word_count(base + len(words))
-    # A word never holds a space, so one string carries both its id and itself.
-    statement = """INSERT INTO words (number, id, word)
-        SELECT ? + key, CAST(value AS INTEGER), substr(value, instr(value, ' ') + 1)
-        FROM json_each(?)"""
-    for start, stop in blocks(0, len(words)):
-        pairs = [f"{word_id(word)} {word}" for word in words[start:stop]]
-        try:
-            connection.execute(statement, [base + start, as_json(pairs)])
-        except sqlite3.IntegrityError:
-            _refuse_collision(connection, words[start:stop])
-            raise
-    return np.arange(base, base + len(words))
+    ids, numbers = word_ids(words), np.arange(base, base + len(words))
+    _refuse_collision(connection, words, ids)
+    rows.put(connection, "words (number, id, word)", [numbers, ids, np.array(words, object)])
+    return numbers
 
 
 def set_spellings(
@@ -79,10 +72,14 @@ def note_capitals(
         set_spellings(connection, column, numbers[seen], spellings)
 
 
-def _refuse_collision(connection: sqlite3.Connection, words: Sequence[str]) -> None:
-    owners: dict[int, str] = {}
-    for word in words:
-        stored = connection.execute("SELECT word FROM words WHERE id = ?", [word_id(word)])
-        (owner,) = stored.fetchone() or (owners.setdefault(word_id(word), word),)
-        if owner != word:
-            raise DataError(f"the words {owner!r} and {word!r} have the same id; respell one")
+def _refuse_collision(connection: sqlite3.Connection, words: Sequence[str], ids: Ints) -> None:
+    """By one pass over the table: an index of the ids would take longer to build than the table."""
+    ordered = np.sort(ids)
+    repeated = ordered[~run_starts(ordered)][:1]
+    rivals = [words[i] for twice in repeated for i in np.flatnonzero(ids == twice)]
+    query = "SELECT word, id FROM words WHERE id IN (SELECT value FROM json_each(?))"
+    if len(ids) and connection.execute("SELECT 1 FROM words").fetchone():
+        for word, taken in connection.execute(query, [as_json(ordered.tolist())]):
+            rivals = [word, words[int(np.argmax(ids == taken))]]
+    if rivals:
+        raise DataError(f"the words {rivals[0]!r} and {rivals[1]!r} have the same id; respell one")
