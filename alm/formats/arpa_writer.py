@@ -5,7 +5,15 @@ from typing import BinaryIO
 
 import numpy as np
 
-from alm.formats.ngram_text import SLACK, WordTable, advance, ancestors, copy_bytes, put_word
+from alm.formats.ngram_text import (
+    SLACK,
+    WordTable,
+    advance,
+    ancestors,
+    copy_bytes,
+    prefetch_words,
+    put_word,
+)
 from alm.model.backoff import BackoffModel
 from alm.runtime.arrays import Array, Bytes
 from alm.runtime.kernels import inline, kernel_over
@@ -105,6 +113,7 @@ def _format_lines(
     for i in range(len(logprobs)):
         for k in range(advance(path, start + i, first) + 1 if i else 1, n):
             ends[k] = put_word(words[path[k]], text, offsets, context, ends[k - 1])
+        prefetch_words(words, start + i, text, offsets)
         at = _put_log(min(logprobs[i], 0.0), triples, out, at)
         out[at] = _TAB
         at = copy_bytes(context, 0, ends[n - 1], out, at + 1)

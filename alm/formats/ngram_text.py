@@ -7,7 +7,7 @@ import numpy as np
 from alm.ngrams.trie import Trie
 from alm.runtime.arrays import Array, Bytes, Ints
 from alm.runtime.kernels import inline
-from alm.runtime.machine import load8, store8
+from alm.runtime.machine import load8, prefetch, store8
 
 SLACK = 32
 """Bytes past its end that a copy may read and write."""
@@ -32,9 +32,9 @@ def ancestors(trie: Trie, node: int, n: int) -> Ints:
 
 @inline
 def copy_bytes(source: Array, start: int, stop: int, out: Array, at: int) -> int:
-    store8(out, at, load8(source, start))
-    store8(out, at + 8, load8(source, start + 8))
-    for done in range(16, stop - start, 8):
+    for done in range(0, SLACK, 8):  # without asking, since a wrong guess costs more
+        store8(out, at + done, load8(source, start + done))
+    for done in range(SLACK, stop - start, 8):
         store8(out, at + done, load8(source, start + done))
     return at + stop - start
 
@@ -42,6 +42,14 @@ def copy_bytes(source: Array, start: int, stop: int, out: Array, at: int) -> int
 @inline
 def put_word(word: int, text: Array, offsets: Array, out: Array, at: int) -> int:
     return copy_bytes(text, offsets[word], offsets[word + 1], out, at)
+
+
+@inline
+def prefetch_words(words: Array, node: int, text: Array, offsets: Array) -> None:
+    """Ask for the text of the nodes that will soon be written."""
+    last = len(words) - 1
+    prefetch(offsets, words[min(node + 16, last)])
+    prefetch(text, offsets[words[min(node + 8, last)]])
 
 
 @inline

@@ -13,7 +13,7 @@ from alm.ngrams.casings import LOWER, OPENING, TITLE, Shape, shape_of
 from alm.ngrams.ranking import ranks_of
 from alm.ngrams.vocabulary import Vocabulary, check_word_count, fold
 from alm.runtime import memory
-from alm.runtime.arrays import Array, Ints, offsets_of
+from alm.runtime.arrays import Array, Bytes, Ints, offsets_of
 from alm.runtime.kernels import inline, kernel_over
 from alm.runtime.machine import wrapping_multiply
 from alm.runtime.threads import parallel_map
@@ -35,7 +35,8 @@ class CodedText:
     form_words: Ints
     form_hashes: Ints
     """Of each MIXED form."""
-    cased: bool
+    capitals: Bytes
+    """A bit for each token that is not in lower case, and eight spare bytes; or empty if none."""
 
     @classmethod
     def of(
@@ -76,7 +77,14 @@ class CodedText:
             _recode(pieces[i], table, opens, codes[offsets[i] : offsets[i + 1]])
 
         list(parallel_map(recode, range(len(pieces))))
-        return cls(vocabulary, codes, forms, form_words, form_hashes, bool(capitalised))
+        stretches = memory.slices(len(codes)) if capitalised else []
+        bits = [np.packbits(codes[at] & _SHAPE_MASK > 0, bitorder="little") for at in stretches]
+        capitals = np.concatenate([*bits, np.zeros(8 * bool(bits), np.uint8)])
+        return cls(vocabulary, codes, forms, form_words, form_hashes, capitals)
+
+    @property
+    def cased(self) -> bool:
+        return bool(len(self.capitals))
 
     def __len__(self) -> int:
         return len(self.codes) - 1

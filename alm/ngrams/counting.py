@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alm.ngrams.casings import LOWER, Casings, Shape
+from alm.ngrams.casings import Casings, Shape
 from alm.ngrams.coding import CodedText, casing_at, word_at
 from alm.ngrams.counts import Counts
 from alm.ngrams.trie import Trie
@@ -20,7 +20,7 @@ from alm.runtime.arrays import Array, Bools, Ints, distinct, offsets_of
 from alm.runtime.errors import DataError
 from alm.runtime.kernels import kernel_over
 from alm.runtime.limits import thread_count
-from alm.runtime.machine import prefetch
+from alm.runtime.machine import load8, prefetch
 from alm.runtime.memory import Column
 from alm.runtime.threads import balanced_blocks, blocks, parallel_map
 
@@ -147,8 +147,10 @@ class _Counter:
 
     def _casings(self, keys: Ints, counts: Ints, n: int) -> Casings:
         text = self.text
-        cased, codes = np.empty(len(keys) + 1, np.int32), np.empty(len(keys) + 1, np.int64)
-        size = _find_cased(keys, n, self.place_bits, text.codes, text.form_hashes, cased, codes)
+        cased = np.empty(len(keys) + 1, np.int32)
+        size = _find_cased(keys, n, self.place_bits, text.capitals, cased)
+        codes = np.empty(size, np.int64)
+        _read_casings(cased[:size], keys, n, self.place_bits, text.codes, text.form_hashes, codes)
         nodes, totals = np.empty(size, np.int32), np.empty(size, np.int32)
         size = _tally_casings(cased[:size], codes, counts, nodes, totals)
         codes = codes[:size]
@@ -247,17 +249,24 @@ def _count_documents(
 
 
 @kernel_over(0)
-def _find_cased(
-    keys: Array, n: int, place_bits: int, codes: Array, hashes: Array, cased: Array, casings: Array
-) -> int:
-    """Note the index and casing of each key whose n-gram is not in lower case."""
-    place_mask, size = (1 << place_bits) - 1, 0
+def _find_cased(keys: Array, n: int, place_bits: int, capitals: Array, cased: Array) -> int:
+    """Note the index of each key whose n-gram is not in lower case."""
+    size = 0
     for i in range(len(keys)):
-        prefetch(codes, keys[min(i + _AHEAD, len(keys) - 1)] & place_mask)
-        casing = casing_at(codes, keys[i] & place_mask, n, hashes)
-        cased[size], casings[size] = i, casing
-        size += casing != LOWER
+        place = keys[i] & (1 << place_bits) - 1
+        cased[size] = i
+        size += load8(capitals, place >> 3) >> (place & 7) & (1 << n) - 1 != 0
     return size
+
+
+@kernel_over(0)
+def _read_casings(
+    cased: Array, keys: Array, n: int, place_bits: int, codes: Array, hashes: Array, casings: Array
+) -> None:
+    place_mask = (1 << place_bits) - 1
+    for i in range(len(cased)):
+        prefetch(codes, keys[cased[min(i + _AHEAD, len(cased) - 1)]] & place_mask)
+        casings[i] = casing_at(codes, keys[cased[i]] & place_mask, n, hashes)
 
 
 @kernel_over(0)
