@@ -76,7 +76,7 @@ def _refuse_collision(connection: sqlite3.Connection, words: Sequence[str], ids:
     """By one pass over the table: an index of the ids would take longer to build than the table."""
     ordered = np.sort(ids)
     repeated = ordered[~run_starts(ordered)][:1]
-    rivals = [words[i] for twice in repeated for i in np.flatnonzero(ids == twice)]
+    rivals = [words[i] for twice in repeated for i in np.flatnonzero(ids == twice).tolist()]
     query = "SELECT word, id FROM words WHERE id IN (SELECT value FROM json_each(?))"
     if len(ids) and connection.execute("SELECT 1 FROM words").fetchone():
         for word, taken in connection.execute(query, [as_json(ordered.tolist())]):
