@@ -84,6 +84,7 @@ def test_a_mutated_file_gives_a_sound_result_or_a_message(folder, format, edits)
         ("UPDATE counts_of_counts SET adjusted = 0", "adjusted counts of counts"),
         ("UPDATE ledger SET words = 1", "the ledger adds up to 1 words"),
         ("UPDATE words SET word = 'dog' WHERE word = 'cat'", "'dog' has a wrong id"),
+        ("UPDATE words SET id = 1", "two words have one id"),
         ("UPDATE words SET upper = NULL", "'cat' lacks its `upper`"),
         ("DELETE FROM words WHERE word = '<unk>'", "<unk> is missing"),
         ("DELETE FROM orders WHERE n = 2", "`orders`"),

@@ -42,8 +42,8 @@ def read_casings(connection: sqlite3.Connection, trie: Trie, stored: Stored) -> 
             for start, stop in blocks(trie.starts[n], trie.starts[n + 1], ROWS):
                 cased = np.flatnonzero(column[start:stop] != LOWER) + start
                 several, only = cased[column[cased] == SEVERAL], cased[column[cased] != SEVERAL]
-                several = several[np.argsort(stored.keys[several])]
-                keys, table = stored.keys[several], f"casings_{n}"
+                order = np.argsort(keys := stored.keys(trie, several))
+                keys, several, table = keys[order], several[order], f"casings_{n}"
                 found, codes, seen = rows.matching(connection, table, ("casing", "count"), keys)
                 ranked = Casings(several[np.searchsorted(keys, found)], codes, seen)
                 yield Casings.total([Casings(only, column[only], counts[only]), ranked])

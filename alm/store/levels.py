@@ -3,17 +3,17 @@
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
 from alm.ngrams.assembly import assemble
-from alm.ngrams.counts import narrowed
 from alm.ngrams.trie import MAX_NODES, Trie
 from alm.ngrams.vocabulary import MAX_WORDS, WORD_BITS
 from alm.runtime import memory
 from alm.runtime.arrays import Bools, Ints
 from alm.runtime.errors import DataError
-from alm.runtime.threads import blocks
+from alm.runtime.threads import blocks, parallel_map
 from alm.store import header, recent, schema
 
 ROWS = 1 << 18
@@ -26,11 +26,19 @@ def keys_of(context_nodes: Ints, numbers: Ints) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Stored:
-    """What a store holds for each node of a trie: 0, and the key -1, where it has no row."""
+    """What a store holds for each node of a trie: 0 where it has no row."""
 
-    keys: Ints
+    numbers: Ints
+    """The store's number of each word."""
     found: Bools
     columns: dict[str, Ints]
+    """With `node` among them, which may end with the last context."""
+
+    def keys(self, trie: Trie, nodes: Ints) -> Ints:
+        """Of some of the n-grams that were found."""
+        return keys_of(
+            self.columns["node"][trie.parents_of(nodes)], self.numbers[trie.words[nodes]]
+        )
 
 
 def look_up(
@@ -45,14 +53,13 @@ def look_up(
 
     `helpers` see the same state, and share the work.
     """
-    keys, found = memory.full(len(trie), -1, np.int64), memory.zeros(len(trie), bool)
+    found = memory.zeros(len(trie), bool)
     columns = {name: memory.zeros(len(trie), np.int64) for name in ("node", *wanted)}
     readers = [connection, *helpers]
 
     def fetch(n: int, nodes: Ints, candidates: Ints) -> None:
         names = [name for name in schema.columns(kind, n, trie.order) if name in columns]
         values, found[nodes] = recent.fetch(readers, f"{kind}_{n}", names, candidates)
-        keys[nodes] = np.where(found[nodes], candidates, -1)
         for name, column in zip(names, values, strict=True):
             columns[name][nodes] = column
 
@@ -65,7 +72,7 @@ def look_up(
             known = found[parents] & found[trie.suffixes[start:stop]] if n > 1 else words >= 0
             candidates = keys_of(columns["node"][parents[known]], words[known])
             fetch(n, np.flatnonzero(known) + start, candidates)
-    return Stored(keys, found, columns)
+    return Stored(numbers, found, columns)
 
 
 def load(
@@ -81,50 +88,63 @@ def load(
     word_of = np.full(numbers.max() + 1, -1, np.int32)
     word_of[numbers] = np.arange(len(numbers))
     sizes = [1, *header.read_sizes(connection)]
-    tables: list[dict[str, Ints]] = []
-    settled: list[int] = []
-
-    def read(n: int) -> dict[str, Ints]:
-        names = [name for name in schema.columns(kind, n, order) if name in ("node", *wanted)]
-        columns = {name: memory.Column(np.int64, sizes[n] * 3 // 2) for name in ("key", *names)}
-        settled.append(0)
-        for stretch in pages.scan(f"{kind}_{n}", names):
-            settled[n] += int(stretch[0].searchsorted(recent.RECENT))
-            stretch[0][:] &= recent.RECENT - 1
-            for column, values in zip(columns.values(), stretch, strict=True):
-                column.append(values)
-        tables.append({name: narrowed(column.finish()) for name, column in columns.items()})
-        return tables[-1]
+    shelf = memory.Shelf()
+    # By column and order, the values in the table's own sequence, in which the recent come last.
+    pieces = {name: [list[Ints]() for _ in range(order + 1)] for name in ("node", *wanted)}
 
     def level(n: int) -> tuple[Ints, Ints]:
-        contexts, keys = tables[-1].pop("node"), read(n)["key"]
-        _check(n, contexts.min(initial=0) >= 0 and contexts.max(initial=0) < MAX_NODES)
-        row_of = memory.full(contexts.max(initial=0) + 1, -1, np.int32)
-        for start, stop in blocks(0, len(contexts)):
-            row_of[contexts[start:stop]] = np.arange(start, stop)
-        return (
-            memory.computed(len(keys), np.int32, lambda at: _at(row_of, keys[at] >> WORD_BITS, n)),
-            memory.computed(
-                len(keys), np.int32, lambda at: _at(word_of, keys[at] & MAX_WORDS - 1, n)
-            ),
-        )
+        names = [name for name in schema.columns(kind, n, order) if name in pieces]
+        row_of = _rows_by_node(pieces["node"][n - 1], n) if n else np.zeros(1, np.int32)
+
+        def split(stretch: Sequence[Ints]) -> list[Ints]:
+            keys, *values = stretch
+            contexts = _at(row_of, (keys & recent.RECENT - 1) >> WORD_BITS, n)
+            words = _at(word_of, keys & MAX_WORDS - 1, n) if n else keys
+            return [contexts, words, *map(_smallest, values)]
+
+        parents, words = (memory.Column(np.int32, sizes[n] * 3 // 2) for _ in range(2))
+        for contexts, last_words, *values in parallel_map(split, pages.scan(f"{kind}_{n}", names)):
+            parents.append(contexts)
+            words.append(last_words)
+            for name, piece in zip(names, values, strict=True):
+                pieces[name][n].append(shelf.keep(piece))
+        return parents.finish(), words.finish()
 
     with page_reader(connection) as pages:
-        read(0)
+        root, _ = level(0)
         trie, nodes = assemble(len(numbers), map(level, range(1, order + 1)))
-    nodes.insert(0, np.zeros(len(tables[0]["key"]), np.int32))
+    nodes.insert(0, root)
 
-    def gathered(name: str, missing: int) -> Ints:
-        levels = {n: table.pop(name) for n, table in enumerate(tables) if name in table}
-        column = memory.full(len(trie), missing, np.result_type(np.int32, *levels.values()))
-        for n, values in levels.items():
-            for layer in (slice(settled[n]), slice(settled[n], None)):  # the recent rows win
-                memory.put(column, nodes[n][layer], values[layer])
+    def gathered(name: str) -> Ints:
+        levels = pieces.pop(name)
+        dtype = np.result_type(np.int32, *{piece.dtype for own in levels for piece in own})
+        column = memory.zeros(trie.contexts if name == "node" else len(trie), dtype)
+        for own, places in zip(levels, nodes, strict=True):
+            for piece in own:
+                column[places[: len(piece)]] = piece
+                places = places[len(piece) :]
         return column
 
-    keys = gathered("key", -1)
-    found = memory.computed(len(trie), bool, lambda at: keys[at] >= 0)
-    return trie, Stored(keys, found, {name: gathered(name, 0) for name in wanted})
+    found = memory.full(len(trie), True, bool)
+    found[: trie.starts[2]] = False
+    found[root] = found[nodes[1]] = True
+    names = list(pieces)
+    columns = dict(zip(names, parallel_map(gathered, names), strict=True))
+    return trie, Stored(numbers, found, columns)
+
+
+def _smallest(values: Ints) -> Ints:
+    """A copy in the narrowest signed type that holds them."""
+    return values.astype(np.min_scalar_type(min(int(values.min()), ~int(values.max()), -1)))
+
+
+def _rows_by_node(pieces: Sequence[Ints], n: int) -> Ints:
+    """For each node number, the place of a row that has it, or -1."""
+    _check(n, all(piece.min() >= 0 and piece.max() < MAX_NODES for piece in pieces))
+    row_of = memory.full(max((int(piece.max()) for piece in pieces), default=0) + 1, -1, np.int32)
+    for piece, start in zip(pieces, accumulate(map(len, pieces), initial=0), strict=False):
+        row_of[piece] = np.arange(start, start + len(piece))
+    return row_of
 
 
 def _at(table: Ints, indexes: Ints, n: int) -> Ints:

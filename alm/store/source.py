@@ -105,6 +105,4 @@ class StoreSource(ModelSource):
         keep = stored.found.copy()
         keep[: trie.starts[2]] = True
         kept = {name: column[keep] for name, column in stored.columns.items()}
-        return Part(
-            vocabulary, trie.select(keep), Stored(stored.keys[keep], stored.found[keep], kept)
-        )
+        return Part(vocabulary, trie.select(keep), Stored(own, stored.found[keep], kept))

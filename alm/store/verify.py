@@ -90,6 +90,8 @@ def _word_problems(connection: sqlite3.Connection, settings: TextSettings) -> It
     )
     if odd:
         yield f"{odd} row(s) of `words` have an impossible number or word"
+    if len(set(ids.values())) < len(ids):
+        yield "two words have one id"
     yield from (f"{marker} is missing from the words" for marker in MARKERS if marker not in ids)
     for word, folded in zip(ids, fold(list(ids), settings.keep_case), strict=True):
         if word != folded or word_id(word) != ids[word]:

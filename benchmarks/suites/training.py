@@ -1,6 +1,8 @@
 """Training, adding text, and scoring from a store."""
 
-from benchmarks.rows import Row
+from statistics import fmean
+
+from benchmarks.rows import Row, Timing
 
 CLEAN = "rm -f out.*"
 SENTENCE = "'it was the best of times , said the old man .'"
@@ -32,6 +34,8 @@ def run(bench):
         "10x",
         f"{CLEAN}; cp {store} out.db",
     )
+    if bench.wants(work := "Add 1% and score, the mean of twenty times in a row"):
+        bench.add(Row(work, _additions(bench, tokens), "lmplz", bench.time(bench.lmplz(tokens, 3))))
     if bench.wants(work := "Add 10,000 words to the store"):
         few = bench.made("few.tok", f"awk '(words += NF) <= 10000' {test} > few.tok")
         # N-grams grow more slowly than text, so a sixteenth of the text has a tenth of them.
@@ -56,6 +60,19 @@ def run(bench):
             bench.add(
                 Row(work, figure=f"{_bytes_each(bench, model):.1f} bytes an n-gram", target="25")
             )
+
+
+def _additions(bench, tokens):
+    """The corpus's last twenty hundredths, each added to a store of all that comes before it."""
+    bench.shell(f"{CLEAN}; split -d -n l/100 {tokens} out.part")
+    bench.shell("cat out.part[0-7]? | alm train out.db --pretokenized")
+    timings = []
+    for part in range(80, 100):
+        bench.shell("sync")
+        added = f"alm train out.db out.part{part} && alm ppl out.db --text {SENTENCE}"
+        timings.append(bench.shell(added))
+    bench.shell(CLEAN)
+    return Timing(fmean(one.seconds for one in timings), max(one.megabytes for one in timings))
 
 
 def _bytes_each(bench, model):
