@@ -101,9 +101,9 @@ def test_scores_from_a_file_a_pipe_and_a_store(cli, arpa):
     [
         (
             "1=5",
-            "1=99999999999999",
+            "1=99999",
             ["counts"],
-            "promises 99999999999999 1-grams, and 5",
+            "promises 99999 1-grams, and 5",
             "a",
             -0.30103,
         ),

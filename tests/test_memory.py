@@ -36,6 +36,10 @@ COMMANDS = [
     "prune a.arpa out.arpa --threshold 1e-3",
     "prune ab.db out.arpa --to-size 150",
     "mix out.arpa a.arpa b.db",
+    "mix out.arpa a.arpa b.db --tune c.txt",
+    "mix out.arpa a.arpa b.db --tune c.txt --log-linear",
+    "export ab.db out.arpa --tune c.txt --smoothing cdiscount",
+    "export holes.arpa out.arpa",
     "ppl ab.db b.txt",
     "ppl a.arpa b.txt",
     "ppl a.alm b.txt",
@@ -62,6 +66,10 @@ def prepare(cli):
     cli("train", "ab.db", "a.txt", "b.txt")
     for arguments in ("a.arpa", "a.alm", "a.ngrams", "packed.alm --compress"):
         cli("export", "a.db", *arguments.split())
+    Path("c.txt").write_text(random_text(2))
+    lines = Path("a.arpa").read_text().splitlines(keepends=True)
+    kept = [line for i, line in enumerate(lines) if i % 2 or line.count(" ") != 1]
+    Path("holes.arpa").write_text("".join(kept))
     return {path.name: path.read_bytes() for path in Path().iterdir()}
 
 

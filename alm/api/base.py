@@ -75,7 +75,7 @@ class ModelBase:
         settings = self.settings.for_query(**options) if options else self.settings
         encoder = TextEncoder(settings.for_query())
         for block in packed(read_blocks(sources, "reading", paragraphs=settings.paragraphs)):
-            yield block, encoder.encode(block.text)
+            yield block, (encoder := encoder.renewed()).encode(block.text)
 
 
 def sources_of(text: Text, reading: Reading) -> list[Source]:

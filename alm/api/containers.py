@@ -19,6 +19,9 @@ from alm.runtime.report import notice
 from alm.store.counts import CountStore
 from alm.store.ledger import Entry, find_entries
 
+# The arrays of one n-gram, on its way from a store to a container.
+_PACKING_BYTES = 60
+
 
 def provenance(source: ModelSource) -> tuple[dict[str, Any], list[Entry]] | None:
     """The stored settings and the ledger that go with a model's counts, if it has counts."""
@@ -53,7 +56,8 @@ def pack(source: ModelSource, out: PathLike, packing: Packing) -> None:
         raise UsageError("a container must be a plain file; make it small with --compress")
     old = container_of(source)
     if password := packing.chosen_password(old.password if old else None):
-        keep_off_disk()
+        sizes = source.describe()["ngrams"] if isinstance(source, CountStore) else []
+        keep_off_disk(_PACKING_BYTES * sum(sizes))
     if password and not (packing.encrypt or packing.aes or packing.password):
         notice(f"{out} is encrypted with the password in use; --no-encrypt writes it plain")
     stored = provenance(source)

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import chain, compress, islice
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from alm.model.reshaping.log_linear import check_exponents, fit_exponents, mix_l
 from alm.model.reshaping.mix import mix_linear
 from alm.model.reshaping.union import Union
 from alm.model.weights import Weights, fit_weights, parse_weights
+from alm.runtime import memory
 from alm.runtime.arrays import Floats, Ints
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import PathLike
@@ -66,8 +67,9 @@ def mix(
     settings = members[0].settings.for_query(**options) if options else members[0].settings
     held_out: list[Tokens] = []
     if tune is not None:
-        held_out = [tokens for _, tokens in members[0]._encoded(texts, options)]
-        shares = _fit(union, _words(union, held_out), log_linear)
+        text = (tokens for _, tokens in members[0]._encoded(texts, options))
+        held_out = list(islice(text, 1))
+        shares = _fit(union, _words(union, chain(held_out, text)), log_linear)
     if log_linear:
         model = mix_log_linear(union, shares[shares != 0])
     else:
@@ -119,11 +121,13 @@ def _tell_of_conflict(models: Sequence[BackoffModel]) -> None:
             return
 
 
-def _words(union: Union, held_out: Sequence[Tokens]) -> Ints:
-    pieces = [union.encode(tokens) for tokens in held_out]
-    if not any(map(len, pieces)):
+def _words(union: Union, held_out: Iterable[Tokens]) -> Ints:
+    words = memory.Column(np.int32, memory.UNKNOWN)
+    for tokens in held_out:
+        words.append(union.encode(tokens))
+    if not len(words):
         raise DataError("the text to tune on is empty")
-    return np.concatenate(pieces)
+    return words.finish()
 
 
 def _fit(union: Union, words: Ints, log_linear: bool) -> Floats:

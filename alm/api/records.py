@@ -9,7 +9,7 @@ from alm.api.base import ModelBase, Text, sources_of
 from alm.runtime.report import progress
 from alm.runtime.threads import ahead
 from alm.text.corpus import Reading, Source, find_sources, total_size
-from alm.text.encoders import CACHE_STRINGS, TextEncoder
+from alm.text.encoders import TextEncoder
 from alm.text.settings import TextSettings
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class RecordReading(ModelBase):
         def encoded(items: Iterable[Source | str]) -> Iterator[tuple["Records", Encoded]]:
             encoder, unwrap = TextEncoder(settings), settings.paragraphs
             for records in read_records(items, advance, paragraphs=unwrap, originals=originals):
-                encoder = TextEncoder(settings) if len(encoder.forms) > CACHE_STRINGS else encoder
+                encoder = encoder.renewed()
                 yield records, encode(encoder, records.text)
 
         given = sources_of(text, reading) if isinstance(text, str | os.PathLike) else text

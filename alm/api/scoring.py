@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from alm.api.base import Text
 from alm.api.opening import form_of
 from alm.api.records import RecordReading, Results
-from alm.model.interface import LanguageModel, Reader
+from alm.model.interface import LanguageModel
+from alm.model.stretched import StretchReader, score_in_stretches
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import STANDARD_STREAM, PathLike, writing
 from alm.runtime.report import notice
@@ -80,7 +81,7 @@ class Scoring(RecordReading):
     def oovs(self, text: Text, **options: Any) -> dict[str, int]:
         """The text's unknown words with their counts, the commonest first."""
         with self.language_model() as model:
-            tally, reader = Oovs(model, self._settings(options), every=True), Reader(model)
+            tally, reader = Oovs(model, self._settings(options), every=True), StretchReader(model)
             for block, tokens in self._encoded(text, options):
                 tally.add(tokens, reader.score(tokens, block.documents).unknown)
             return tally.ranked()
@@ -88,13 +89,13 @@ class Scoring(RecordReading):
     def _ppl_again(self, text: Text) -> Perplexity:
         """As `ppl`, of a text about which the user has had any notice already."""
         with self.language_model() as model:
-            reader, blocks = Reader(model), self._encoded(text, {})
+            reader, blocks = StretchReader(model), self._encoded(text, {})
             scores = (Scores(one, *reader.score(one, block.documents)) for block, one in blocks)
             return sum(map(Scores.total, scores), Perplexity())
 
     def _scores(self, text: Text, options: dict[str, Any]) -> Iterator[Scores]:
         with self._tallying(text, options) as (model, tally):
-            reader = Reader(model)
+            reader = StretchReader(model)
             for block, tokens in ahead(self._encoded(text, options)):
                 scores = Scores(tokens, *reader.score(tokens, block.documents))
                 tally.add(tokens, scores.unknown)
@@ -112,7 +113,8 @@ class Scoring(RecordReading):
             batches = self._records(text, options, TextEncoder.encode, originals=originals)
             for records, tokens in batches:
                 # Each record is a document, so that its result owes nothing to its neighbours.
-                scores = Scores(tokens, *model.score(tokens, tokens.lines[records.lines[:-1]]))
+                starts = tokens.lines[records.lines[:-1]]
+                scores = Scores(tokens, *score_in_stretches(model, tokens, starts))
                 tally.add(tokens, scores.unknown)
                 yield RecordScores.of(records, scores, classes(tokens), limits)
 

@@ -57,4 +57,5 @@ class SmoothingOptions:
     def tokens(self, settings: TextSettings) -> Iterator[Tokens]:
         encoder, sources = TextEncoder(settings.for_query()), self.held_out or []
         blocks = (b for source in sources for b in source.blocks(paragraphs=settings.paragraphs))
-        return (encoder.encode(block.text) for block in packed(blocks))
+        for block in packed(blocks):
+            yield (encoder := encoder.renewed()).encode(block.text)

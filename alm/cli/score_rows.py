@@ -17,8 +17,10 @@ _ORDERS = Column.of(["OOV", *map(str, range(128))])
 
 def sentence_rows(batches: Iterable[Scores], per_word: bool, json: bool) -> Iterator[Column]:
     def pieces() -> Iterator[tuple[Scores, Column]]:
-        forms = Column.of([])
+        forms, listed = Column.of([]), None
         for scores in batches:
+            if scores.tokens.forms is not listed:
+                forms, listed = Column.of([]), scores.tokens.forms
             new = Column.of(scores.tokens.forms[len(forms) :])
             forms = Column.stacked(forms, new.escaped() if json else new)
             edges = scores.sentence_edges()

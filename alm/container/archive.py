@@ -16,6 +16,7 @@ from alm.runtime import memory
 from alm.runtime.arrays import Array, Bytes
 from alm.runtime.errors import DataError
 from alm.runtime.files import PathLike
+from alm.runtime.limits import is_memory_given, whole_budget
 from alm.runtime.threads import blocks, parallel_map
 
 VERSION = 1
@@ -128,13 +129,16 @@ class Archive:
             header = _checked(self._head[_PREAMBLE.size :], checksum, "the header")
             self.header: dict[str, Any] = json.loads(header.tobytes())
             self.encrypted = self.header["encryption"] is not None
+        # Unless a budget was given, pages that processes share and the system can reclaim may stay.
+        if self.encrypted or (is_memory_given() and 8 * len(mapped) > whole_budget()):
+            memory.watch(mapped)
 
     def unlock(self, password: str | None) -> None:
         self._body = self._file[len(self._head) :]
         if self.encrypted:
             from alm.container.cipher import Cipher
 
-            memory.keep_off_disk()
+            memory.keep_off_disk(len(self._body))
             try:
                 cipher = Cipher(password or "", self.header["encryption"], self._head.tobytes())
                 self._body = cipher.open(self._body.data)
@@ -147,7 +151,9 @@ class Archive:
             end = len(self._body) - _TRAILER.size
             directory = _checked(self._body[max(end - size, 0) : end], checksum, "the file's end")
             self.directory = json.loads(directory.tobytes())
-            self._check_expansion()
+            unpacked = self._check_expansion()
+        if self.encrypted and self.directory.get("packed"):
+            memory.keep_off_disk(2 * unpacked)  # the arrays, and the trie that is built from them
 
     @contextmanager
     def checking(self) -> Iterator[None]:
@@ -193,7 +199,8 @@ class Archive:
             *_, checksum = _TRAILER.unpack(self._body[-_TRAILER.size :].tobytes())
             _checked(self._body[: -_TRAILER.size], checksum, "the content")
 
-    def _check_expansion(self) -> None:
+    def _check_expansion(self) -> int:
+        """Returns the size of the arrays."""
         entries = self.directory["arrays"].values()
         if any(e["type"] not in _TYPES or e["count"] < 0 for e in entries):
             raise ValueError("an array is of an unknown type")
@@ -203,6 +210,7 @@ class Archive:
                 f"{self.name} would unpack to {size:,} bytes, "
                 f"over the limit of {MAX_EXPANSION} times its size"
             )
+        return int(size)
 
 
 def _pieces(data: Any) -> Iterator[memoryview]:

@@ -10,6 +10,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
+from alm.runtime import memory
 from alm.runtime.arrays import Bytes
 
 SEGMENT = 1 << 20
@@ -41,7 +42,7 @@ class Cipher:
     def open(self, sealed: memoryview) -> Bytes:
         """All the segments, decrypted into memory. Raises ValueError unless they are authentic."""
         starts = range(0, len(sealed), SEGMENT + _TAG)
-        plain = np.empty(len(sealed) - _TAG * len(starts), np.uint8)
+        plain = memory.empty(len(sealed) - _TAG * len(starts), np.uint8)
         for number, start in enumerate(starts):
             nonce, bound = self._nonce + number.to_bytes(4), self._bound(start == starts[-1])
             try:

@@ -9,12 +9,13 @@ import numpy as np
 
 from alm.container.archive import Archive
 from alm.ngrams.trie import MAX_NODES, MAX_ORDER, Trie
-from alm.ngrams.vocabulary import Vocabulary
+from alm.ngrams.vocabulary import Vocabulary, WordClaim, check_word_count
 from alm.runtime import memory
 from alm.runtime.arrays import Array, Bytes, Ints, offsets_of
 from alm.runtime.kernels import kernel_over
 from alm.runtime.threads import for_blocks, parallel_map
 from alm.text.tokens import MARKERS
+from alm.text.word_length import check_lengths
 
 INT32, BYTES = ["int32"], ["uint8"]
 
@@ -27,7 +28,8 @@ def read_text(archive: Archive, name: str, count: int) -> list[str]:
     text = str(archive.array(name, BYTES).data, "utf-8")
     if text.count("\n") != count - 1 or any(gap in text for gap in " \t\r\0"):
         raise ValueError(f"{name} is not a list of {count} words")
-    return text.split("\n")
+    check_lengths(words := text.split("\n"), archive.name)
+    return words
 
 
 def trie_arrays(vocabulary: Vocabulary, trie: Trie, packed: bool) -> dict[str, Array]:
@@ -69,10 +71,12 @@ def read_sizes(archive: Archive) -> list[int]:
 
 
 def read_vocabulary(archive: Archive) -> Vocabulary:
-    words = read_text(archive, "model/vocabulary", read_sizes(archive)[0])
+    check_word_count(count := read_sizes(archive)[0])
+    claim = WordClaim(count, archive.directory["arrays"]["model/vocabulary"]["count"])
+    words = read_text(archive, "model/vocabulary", count)
     if not words[0] or not all(map(lt, words, islice(words, 1, None))):
         raise ValueError("the vocabulary is out of order")
-    vocabulary = Vocabulary(words)
+    vocabulary = Vocabulary(words, claim)
     if min(map(vocabulary.number, MARKERS)) < 0:
         raise ValueError("the vocabulary lacks a marker")
     return vocabulary

@@ -110,13 +110,13 @@ class _Reader:
         """The vocabulary, each form's number in it, its spellings, and whether case matters."""
         forms, unigrams = self.text.forms, joined(self.sections[0].ngrams, 1)[:, 0]
         words = fold(forms, keep_case=False)
-        vocabulary = Vocabulary.of(words)
+        vocabulary = Vocabulary.of(words, self.text.claim)
         numbers = vocabulary.find(words)
         if self._loses_by_folding(unigrams, numbers[unigrams], vocabulary.bos):
             exact = set(forms).intersection(MARKERS)
             markers = set(MARKERS) - exact
             words = [w if w in markers else form for form, w in zip(forms, words, strict=True)]
-            vocabulary = Vocabulary.of(words)
+            vocabulary = Vocabulary.of(words, self.text.claim)
             return vocabulary, vocabulary.find(words), vocabulary.words, True
         if words == forms:
             return vocabulary, numbers, vocabulary.words, False
@@ -197,7 +197,9 @@ class _Reader:
             unlisted = memory.full(trie.sizes[n - 1], True, bool)
             for at in memory.slices(len(nodes)):
                 unlisted[nodes[at] - trie.starts[n]] = False
-            self._add(model, n, np.flatnonzero(unlisted) + trie.starts[n])
+            added = memory.where(len(unlisted), lambda at: unlisted[at])
+            added += trie.starts[n]
+            self._add(model, n, added)
         if n == 1:
             model.logprobs[model.vocabulary.bos + 1] = -np.inf
 
@@ -216,15 +218,19 @@ class _Reader:
                 )
                 self._note("word", len(strays), what)
             return
-        backed_off = model.backoffs[trie.parents_of(nodes)] + model.logprobs[trie.suffixes[nodes]]
-        model.logprobs[nodes] = np.minimum(backed_off, 0)
+        continued = False
+        for own in map(nodes.__getitem__, memory.slices(len(nodes))):
+            backed_off = model.backoffs[trie.parents_of(own)] + model.logprobs[trie.suffixes[own]]
+            model.logprobs[own] = np.minimum(backed_off, 0)
+            continued |= bool((trie.first[own + 1] > trie.first[own]).any())
         # A context that is there only for the sake of an added suffix is no fault of its own.
-        longer = self.sections[n].ngrams if len(self.sections) > n else []
+        longer = self.sections[n].ngrams if continued and len(self.sections) > n else []
         needed = memory.zeros(len(trie), bool)
-        if (trie.first[nodes + 1] > trie.first[nodes]).any():
-            for contexts in parallel_map(lambda rows: trie.find(rows[:, :-1]), longer):
-                needed[contexts] = True
-        roles: dict[Kind, Ints] = {"prefix": nodes[needed[nodes]], "suffix": nodes[~needed[nodes]]}
+        for contexts in parallel_map(lambda rows: trie.find(rows[:, :-1]), longer):
+            needed[contexts] = True
+        needed = memory.take(needed, nodes)
+        roles: dict[Kind, Ints] = {"prefix": memory.compress(nodes, needed)}
+        roles["suffix"] = memory.compress(nodes, np.logical_not(needed, out=needed))
         for kind, some in roles.items():
             if len(some):
                 ngram, role = (

@@ -9,6 +9,7 @@ import numpy as np
 from alm.formats.fields import Fields
 from alm.formats.listing import Level
 from alm.formats.scanning import Forms, LineIndex, Scanner, scanning
+from alm.ngrams.vocabulary import WORD_BYTES, WordClaim
 from alm.runtime.arrays import Floats
 from alm.runtime.errors import DataError
 from alm.runtime.files import PathLike
@@ -36,21 +37,23 @@ class ArpaText:
     """The words that the sections number, in the order of their first lines."""
     sections: list[Section]
     """For each order from 1."""
+    claim: WordClaim
 
 
 def read_arpa_text(path: PathLike) -> ArpaText:
-    forms, sections = Forms(), list[Section]()
+    forms, sections = Forms(WORD_BYTES), list[Section]()
     with scanning(path) as scanner:
         for heading, blocks in scanner.body():
             if "ad" in scanner.header:
                 raise DataError(f"{scanner.name} holds counts; `alm merge` puts them in a store")
             n = scanner.order_of(heading)
+            forms.expect(scanner.promised_words)
             sections += [Section() for _ in range(len(sections), n)]
             scanner.parse(blocks, partial(_parse, scanner, forms, sections[n - 1], n))
             forms.settle()
     if not sections or not sections[0].lines.rows:
         raise scanner.error("the file lists no unigrams")
-    return ArpaText(scanner, forms.strings, sections)
+    return ArpaText(scanner, forms.strings, sections, forms.claim)
 
 
 def _parse(

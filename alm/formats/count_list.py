@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise, repeat
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from alm.runtime import memory
 from alm.runtime.arrays import Array, Bools, Ints, singles
 from alm.runtime.errors import DataError
 from alm.runtime.kernels import kernel_over
-from alm.runtime.threads import blocks, parallel_map
+from alm.runtime.threads import BLOCK, blocks, parallel_map
 from alm.text.encoders import TextEncoder
 from alm.text.settings import TextSettings
 from alm.text.tokens import MARKERS
@@ -72,13 +73,10 @@ class Imported:
 
 def as_counts(listed: CountList, settings: TextSettings) -> Imported:
     """Each word as these settings count it. N-grams that thereby become one are added up."""
-    counted = TextEncoder(settings).forms_of(listed.forms)
-    forms = list(dict.fromkeys([*MARKERS, *filter(None, counted)]))
+    forms, form_of = _counted(listed.forms, settings)
     # Backwards, no form comes after <s>, so none is coded as the opening of a sentence.
     backwards = np.arange(len(forms), dtype=np.int32)[::-1].copy()
     coded = CodedText.of(forms, [backwards], settings.keep_case, settings.good_words)
-    places = dict(zip(forms, range(len(forms)), strict=True)) | {"": -1}
-    form_of = np.fromiter(map(places.__getitem__, counted), np.int32, len(counted))
     numbers = np.append(coded.form_words, -1).astype(np.int32)[form_of]
     codes = coded.codes[-2::-1][form_of]
 
@@ -103,6 +101,14 @@ def as_counts(listed: CountList, settings: TextSettings) -> Imported:
     _check_total(listed.name, totals[:1])
     counts = replace(counts, counts=narrowed(totals), documents=narrowed(documents))
     return Imported(counts.without_empty(settings), cut_off, raised)
+
+
+def _counted(written: Sequence[str], settings: TextSettings) -> tuple[list[str], Ints]:
+    """The distinct forms, and the place of each written one among them; -1 if it is left out."""
+    counted = TextEncoder(settings).forms_of(written)
+    forms = list(dict.fromkeys([*MARKERS, *filter(None, counted)]))
+    places = dict(zip(forms, range(len(forms)), strict=True))
+    return forms, np.fromiter(map(places.get, counted, repeat(-1)), np.int32, len(counted))
 
 
 class _Level:
@@ -135,17 +141,23 @@ class _Level:
         rows, nodes, identities = placement.rows, placement.nodes, self.listed.identities
         if identities is None or memory.ascends(nodes, strictly=True):
             return rows, nodes
-        shared = np.flatnonzero(~singles(nodes))
-        words = identities[self.forms()[rows[shared]]]
-        order = np.lexsort(words.T)
-        repeats = np.flatnonzero(~np.diff(words[order], axis=0, prepend=-1).any(axis=1))
-        again, before = (rows[shared[order[places]]] for places in (repeats, repeats - 1))
+        forms, keep = self.forms(), memory.full(len(nodes), True, bool)
+        cuts = np.searchsorted(nodes, nodes[::BLOCK]).tolist()
+        for start, stop in pairwise([*dict.fromkeys(cuts), len(nodes)]):
+            shared = np.flatnonzero(~singles(nodes[start:stop])) + start
+            words = identities[forms[rows[shared]]]
+            order = np.lexsort(words.T)
+            repeats = np.flatnonzero(~np.diff(words[order], axis=0, prepend=-1).any(axis=1))
+            self._refuse_clashes(*(rows[shared[order[at]]] for at in (repeats, repeats - 1)))
+            keep[shared[order[repeats]]] = False
+        return memory.compress(rows, keep), memory.compress(nodes, keep)
+
+    def _refuse_clashes(self, again: Ints, before: Ints) -> None:
         if len(clashes := np.flatnonzero(self.counts[again] != self.counts[before])):
-            listed = np.flatnonzero(self.usable)
+            listed = memory.where(len(self.usable), lambda at: self.usable[at])
             line, other = (self.lines[listed[some[clashes[0]]]] for some in (again, before))
             reason = f"the {self.n}-gram has another count on line {other}"
             raise DataError(f"{self.listed.name}, line {line}: {reason}")
-        return np.delete(rows, shared[order[repeats]]), np.delete(nodes, shared[order[repeats]])
 
     def add_up(self, rows: Ints, nodes: Ints, totals: Ints, documents: Ints) -> None:
         taken = memory.take(self.counts, rows)

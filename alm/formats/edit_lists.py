@@ -20,6 +20,7 @@ from alm.runtime.errors import DataError
 from alm.runtime.files import PathLike, display_name
 from alm.text.lines import read_lines
 from alm.text.speller import Speller
+from alm.text.word_length import check_lengths
 
 EditList = PathLike | Iterable[str] | Mapping[str, Any]
 """A file; its lines; or a mapping from each n-gram to its number or its replacement."""
@@ -40,6 +41,8 @@ def read_edits(kind: str, given: EditList, model: BackoffModel, encoding: str = 
     parse = {"remove": _parse_ngram, "replace": _parse_pair}.get(kind, _parse_valued)
     for number, line in enumerate(lines, 1):
         fields = [words for part in line.split("\t") if (words := words_of(part))]
+        for words in fields:
+            check_lengths(words, f"{entries.source}, line {number}")
         if fields:
             try:
                 parse(fields, entries)

@@ -1,16 +1,18 @@
 """From n-grams as a file lists them, in any order, to a trie with every prefix and suffix."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from alm.model.lookup import LANES, NO_INDEX, build_index, extend
+from alm.ngrams.assembly import assemble
 from alm.ngrams.trie import Trie
 from alm.runtime import memory
 from alm.runtime.arrays import Array, Ints, offsets_of
 from alm.runtime.kernels import kernel_over
-from alm.runtime.threads import balanced_blocks, for_blocks, parallel_map
+from alm.runtime.threads import balanced_blocks, blocks, for_blocks, parallel_map
 
 Level = list[Ints]
 """The n-grams of one order, as blocks of rows of word numbers. Rows count on across blocks."""
@@ -77,23 +79,44 @@ def joined(level: Level, n: int) -> Ints:
 
 def _without_suffix(trie: Trie, n: int) -> Ints:
     suffixes = trie.suffixes[trie.level(n)]
-    return memory.where(len(suffixes), lambda at: suffixes[at] < 0) + trie.starts[n]
+    return memory.where(len(suffixes), lambda at: suffixes[at] < 0)
 
 
 def _with_missing(listing: Listing, levels: Sequence[Level]) -> list[Level]:
     trie, closed = listing.trie, list(levels)
-    missing = joined([], trie.order)
-    for n in range(trie.order, 2, -1):
-        needy = [missing, trie.ngrams(n, _without_suffix(trie, n))]
-        if len(listing.orphans[n - 1]):
-            needy.append(joined(levels[n - 1], n)[listing.orphans[n - 1]])
-        rows = joined(needy, n)
+    missing: Level = []
+
+    def lacking(rows: Ints) -> Ints:
         rows = np.concatenate([rows[:, 1:], rows[:, :-1]])
-        rows = rows[trie.find(rows) < 0]
-        rows = rows[np.lexsort(rows.T)]
-        missing = rows[np.diff(rows, axis=0, prepend=-1).any(axis=1)]
-        closed[n - 2] = [*levels[n - 2], missing]
+        return rows[trie.find(rows) < 0].reshape(-1)
+
+    for n in range(trie.order, 2, -1):
+        needy = chain(missing, _incomplete(listing, levels[n - 1], n))
+        most = sum(map(len, missing)) + sum(map(len, levels[n - 1]))
+        found = memory.Column(np.int32, 2 * n * most)
+        for words in parallel_map(lacking, needy):
+            found.append(words)
+        missing = _distinct(found.finish().reshape(-1, n - 1), trie.sizes[0])
+        closed[n - 2] = [*levels[n - 2], *missing]
     return closed
+
+
+def _incomplete(listing: Listing, level: Level, n: int) -> Iterator[Ints]:
+    """Blocks of the rows that lack a suffix or a prefix."""
+    nodes, orphans = _without_suffix(listing.trie, n), listing.orphans[n - 1]
+    for start, stop in blocks(0, len(nodes)):
+        yield listing.trie.ngrams(n, nodes[start:stop] + listing.trie.starts[n])
+    if len(orphans):
+        rows = joined(level, n)
+        yield from (rows[orphans[start:stop]] for start, stop in blocks(0, len(orphans)))
+
+
+def _distinct(rows: Ints, word_count: int) -> Level:
+    if not len(rows):
+        return []
+    places, n = memory.computed(len(rows), np.int32, lambda at: _numbers(at, 0)), rows.shape[1]
+    trie, shelf = assemble(word_count, ((places, words) for words in rows.T))[0], memory.Shelf()
+    return [shelf.keep(trie.ngrams(n, np.arange(*at))) for at in blocks(*trie.starts[n : n + 2])]
 
 
 def _place(word_count: int, levels: Sequence[Level]) -> Listing:
@@ -178,7 +201,9 @@ def _extended(trie: Trie, level: Level) -> tuple[Trie, Placement, Ints]:
         nodes += len(trie) - 1
         words = memory.concatenate([trie.words, memory.compress(words[len(trie) :], new)], np.int32)
     extended = Trie.of_levels(words, fans, [*trie.sizes, len(words) - len(trie)])
-    return extended, Placement(rows, nodes), keys[size:] & (1 << row_bits) - 1
+    left, mask = keys[size:], (1 << row_bits) - 1
+    orphans = memory.computed(len(left), np.int32, lambda at: left[at] & mask)
+    return extended, Placement(rows, nodes), orphans
 
 
 def _numbers(at: slice, base: int) -> Ints:

@@ -15,6 +15,7 @@ from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import STANDARD_STREAM, PathLike, display_name
 from alm.runtime.report import notice
 from alm.text.corpus import Reading, Source
+from alm.text.word_length import SAFE_LENGTH, check_lengths
 
 _NUMBERED = re.compile(r"(.+)-\d+")
 _TEXT_NAMES, _COSTS_NAME = ("text", "words_text"), "ac_cost"
@@ -53,7 +54,7 @@ def read_references(path: PathLike, encoding: str = "utf-8") -> dict[str, str]:
             record = _parsed(line, place)
             key, text = _id_of(record, place), _text_of(record, place)
         else:
-            key, text = _keyed(line)
+            key, text = _keyed(_checked(line, place))
         if references.setdefault(key, text) != text:
             raise DataError(f"{place}: a second reference for {key!r}")
     if not references:
@@ -89,7 +90,7 @@ def _hypotheses(path: PathLike, costs: PathLike | None, encoding: str) -> Iterat
         if records:
             yield from _of_record(_parsed(line, place), place)
             continue
-        key, text = _keyed(line)
+        key, text = _keyed(_checked(line, place))
         if not (numbered := _NUMBERED.fullmatch(key)):
             raise DataError(f"{place}: expected a key such as utt7-1, not {key!r:.60}")
         if scores is not None and key not in scores:
@@ -130,13 +131,13 @@ def _of_record(record: Any, place: str) -> list[Hypothesis]:
 def _id_of(record: Any, place: str) -> str:
     if not isinstance(record, Mapping) or not isinstance(record.get("id"), str | int):
         raise DataError(f'{place}: expected an object with an "id"')
-    return _encodable(str(record["id"]), place)
+    return _checked(str(record["id"]), place)
 
 
 def _text_of(record: Any, place: str) -> str:
     if not isinstance(record, Mapping) or not isinstance(record.get("text"), str):
         raise DataError(f'{place}: expected an object with a string as its "text"')
-    return _encodable(" ".join(record["text"].split()), place)
+    return _checked(" ".join(record["text"].split()), place)
 
 
 def _score_of(record: Mapping[str, Any], place: str) -> float:
@@ -147,7 +148,9 @@ def _score_of(record: Mapping[str, Any], place: str) -> float:
     return float(score)
 
 
-def _encodable(text: str, place: str) -> str:
+def _checked(text: str, place: str) -> str:
+    if len(text) > SAFE_LENGTH:
+        check_lengths(text.split(), place)
     try:
         text.encode()
     except UnicodeEncodeError:

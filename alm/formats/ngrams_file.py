@@ -27,6 +27,7 @@ def read_ngrams(path: PathLike, name: str = "") -> CountList:
         listed = CountList(scanner.name, forms.strings)
         for heading, blocks in scanner.body():
             n = scanner.order_of(heading)
+            forms.expect(scanner.promised_words)
             scanner.parse(blocks, partial(_parse, forms, listed.level(n), n))
             forms.settle()
     if scanner.trailing_line:

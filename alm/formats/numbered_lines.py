@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from alm.runtime.files import PathLike
+from alm.runtime.files import PathLike, display_name
 from alm.text.lines import read_lines
+from alm.text.word_length import SAFE_LENGTH, check_lengths
 
 
 def numbered_fields(path: PathLike) -> Iterator[tuple[int, list[str]]]:
@@ -16,4 +17,6 @@ def numbered_fields(path: PathLike) -> Iterator[tuple[int, list[str]]]:
             if "" in fields:
                 fields = list(filter(None, fields))
             if fields and not line.startswith("##"):
+                if len(line) > SAFE_LENGTH:
+                    check_lengths(fields, f"{display_name(path)}, line {number}")
                 yield number, fields

@@ -11,20 +11,24 @@ import numpy as np
 
 from alm.formats.fields import Fields, LineError
 from alm.formats.heads import decoded, refuse_foreign
-from alm.ngrams.trie import MAX_ORDER
-from alm.ngrams.vocabulary import check_word_count
+from alm.ngrams.trie import MAX_NODES, MAX_ORDER
+from alm.ngrams.vocabulary import MAX_WORDS, WORD_BYTES, WordClaim, check_word_count
 from alm.runtime.arrays import Ints
+from alm.runtime.claims import forecasting
 from alm.runtime.errors import DataError
 from alm.runtime.files import STANDARD_STREAM, PathLike, display_name, read_chunks
+from alm.runtime.limits import thread_count
 from alm.runtime.memory import Shelf
-from alm.runtime.report import progress
 from alm.runtime.threads import parallel_map
 from alm.text.interning import Interner
+from alm.text.word_length import SAFE_LENGTH, length_fault
 
 Text = bytes | memoryview
 
 BLOCK_BYTES = 1 << 20
 LONGEST_LINE = 1 << 22
+COUNTED_WORD_BYTES = WORD_BYTES + 150
+"""The words of a count file are also respelled as a store's settings say."""
 _HEADING = re.compile(rb"[ \t]*\\(data\\|end\\|words:|\d{1,9}-grams:)[ \t\r]*", re.IGNORECASE)
 _ANYKS_BANNER = re.compile(rb"#\s+version:.*#\s+built:", re.DOTALL)
 _FACT = re.compile(r"(ngram[ \t]+\d{1,9}|[a-z]+)[ \t]*=[ \t]*(\d{1,30})", re.IGNORECASE | re.ASCII)
@@ -112,9 +116,25 @@ class Scanner:
                 if found := _FACT.fullmatch(line := line.strip(" \t\r")):
                     key, *n = found[1].lower().split()
                     facts[f"{int(n[0])}-grams" if n else key] = int(found[2])
+                    self._check_promises(facts)
                 elif line and not line.startswith("#"):
                     raise self.error(f"expected a count such as 'ngram 1=5', found {line[:80]!r}")
         return facts
+
+    def _check_promises(self, facts: dict[str, int]) -> None:
+        sizes = {int(name[:-6]): size for name, size in facts.items() if name.endswith("-grams")}
+        for size, most, what in (
+            (max(sizes.get(1, 0), facts.get("unq", 0)), MAX_WORDS, "words"),
+            (sum(sizes.values()), MAX_NODES, "n-grams"),
+        ):
+            if size > most:
+                raise self.error(f"the header promises {size:,} {what}, over the limit of {most:,}")
+        if (order := max((n for n in sizes if sizes[n]), default=1)) > MAX_ORDER:
+            raise self.error(f"the order must be from 1 to {MAX_ORDER}, not {order}")
+
+    @property
+    def promised_words(self) -> int:
+        return self.header.get("1-grams", self.header.get("unq", 0))
 
     def body(self) -> Iterator[tuple[str, Iterator[Text]]]:
         """The sections between `data`, which goes into `header`, and `end`, which must come."""
@@ -195,7 +215,7 @@ def scanning(path: PathLike, name: str = "") -> Iterator[Scanner]:
     """`name` is what messages call the file, if not its path."""
     name = name or display_name(path)
     size = Path(path).stat().st_size if path != STANDARD_STREAM and Path(path).is_file() else None
-    with progress("loading", size) as advance:
+    with forecasting("loading", size, 2 * thread_count()) as advance:
         chunks = (chunk for chunk in read_chunks(path, BLOCK_BYTES, advance))
         with closing(chunks):
             head = next(chunks, b"")
@@ -230,9 +250,13 @@ class Forms:
     that takes the results, until a moment when no look-up is under way.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, word_bytes: int = COUNTED_WORD_BYTES) -> None:
         self.strings: list[str] = []
+        self.claim, self._word_bytes = WordClaim(), word_bytes
         self._settled, self._recent = Interner(), Interner()
+
+    def expect(self, count: int) -> None:
+        self.claim.cover(count, 0, each=self._word_bytes)
 
     def find(self, fields: Fields, column: int, n: int) -> tuple[Ints, Callable[[], None]]:
         """A row of n numbers for each row of fields, complete once the function has been called.
@@ -249,13 +273,19 @@ class Forms:
                 known = len(self._recent)
                 found = self._recent.add(data, starts, ends)
                 numbers[new] = found + len(self._settled)
-                text, left, _ = self._recent.spans(known)
+                text, left, right = self._recent.spans(known)
                 added = text[left[0] : self._recent.size].tobytes() if len(left) else b""
                 if (bad := _first_unreadable(added)) is not None:
                     row = new[np.argmax(found == known + added.count(b"\r", 0, bad))] // n
                     raise LineError(lines[row], "not valid UTF-8 text; convert the file with iconv")
-                self.strings += added.decode().split("\r")[:-1]
-                check_word_count(len(self.strings))
+                words = added.decode().split("\r")[:-1]
+                for i in np.flatnonzero(right - left > SAFE_LENGTH).tolist():
+                    if reason := length_fault(words[i]):
+                        raise LineError(lines[new[np.argmax(found == known + i)] // n], reason)
+                self.strings += words
+                check_word_count(count := len(self.strings))
+                size = self._settled.size + self._recent.size
+                self.claim.cover(count, size, each=self._word_bytes, growing=True)
 
         return numbers.reshape(-1, n), complete
 

@@ -15,6 +15,7 @@ from alm.ngrams.ratings import rated_words, ratings
 from alm.ngrams.vocabulary import word_ids
 from alm.runtime.arrays import Bools, Ints, run_starts
 from alm.runtime.files import PathLike
+from alm.runtime.threads import blocks
 
 _COLUMNS = "an id, a word, and then 'count | documents'"
 
@@ -39,10 +40,11 @@ def read_vocab(path: PathLike, name: str = "") -> Vocab:
     forms, lines = Forms(), LineIndex()
     found: list[Ints] = [np.zeros((4, 0), np.int64)]
     with scanning(path, name) as scanner:
-        for heading, blocks in scanner.body():
+        for heading, texts in scanner.body():
             if heading != "words":
                 raise scanner.error(f"expected the words of a vocab, found a section of {heading}")
-            scanner.parse(blocks, partial(_parse, scanner, forms, lines, found))
+            forms.expect(scanner.promised_words)
+            scanner.parse(texts, partial(_parse, scanner, forms, lines, found))
     rows = np.hstack(found)
     order = np.argsort(rows[0], kind="stable")
     ids, words, counts, documents = rows[:, order]
@@ -95,9 +97,12 @@ def write_vocab(counts: Counts, stream: BinaryIO) -> None:
     columns = (column[some].tolist() for column in (seen, documents, tf, idf, wltf))
     tails = list(map("{} | {} | {:.6f} | {:.6f} | {:.6f}".format, *columns))
     spellings = counts.spellings()
-    rows = zip(ids.tolist(), words.tolist(), pairs.tolist(), strict=True)
-    lines = "".join([f"{id}\t{spellings[word]}\t{tails[pair]}\n" for id, word, pair in rows])
-    stream.write(f"{totals_header(counts)}\n\\words:\n{lines}\n\\end\\\n".encode())
+    stream.write(f"{totals_header(counts)}\n\\words:\n".encode())
+    for at in (slice(*span) for span in blocks(0, len(ids))):
+        rows = zip(ids[at].tolist(), words[at].tolist(), pairs[at].tolist(), strict=True)
+        lines = [f"{id}\t{spellings[word]}\t{tails[pair]}\n" for id, word, pair in rows]
+        stream.write("".join(lines).encode())
+    stream.write(b"\n\\end\\\n")
 
 
 def write_words(counts: Counts, stream: BinaryIO) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import PathLike, display_name, read_chunks
+from alm.text.word_length import check_lengths
 
 WordMap = dict[str, dict[str, float]]
 """For each word, its alternatives with log10 weights."""
@@ -20,6 +21,7 @@ def read_word_map(path: PathLike, *, logs: bool = False) -> WordMap:
     for number, line in enumerate(b"".join(read_chunks(path, 1 << 20)).splitlines(), 1):
         try:
             if fields := line.decode("utf-8-sig").split():
+                check_lengths(fields, f"{display_name(path)}, line {number}")
                 found.setdefault(fields[0], {}).update(_alternatives(fields, logs))
         except ValueError as error:
             reason = "a map must be UTF-8 text" if isinstance(error, UnicodeError) else error
@@ -42,6 +44,7 @@ def as_word_map(
                 found[word] = dict.fromkeys([listed] if isinstance(listed, str) else listed, 0.0)
             if any(other.split() != [other] for other in found[word]):
                 raise ValueError("each alternative must be one word")
+            check_lengths([word, *found[word]], "the map")
         except (ValueError, TypeError) as error:
             raise UsageError(f"the map's entry for {word!r}: {error}") from None
     return found

@@ -10,6 +10,7 @@ from alm.ngrams.counts import Counts
 from alm.ngrams.vocabulary import fold
 from alm.runtime.errors import DataError, UsageError
 from alm.text.tokens import UNK
+from alm.text.word_length import check_lengths
 
 CASES = ("best", "lower")
 
@@ -19,6 +20,7 @@ def check_spelling(case: str, unk: str | None) -> None:
         raise UsageError(f"--case must be {' or '.join(CASES)}, not {case!r}")
     if unk is not None and (unk.split() != [unk] or not unk.isprintable()):
         raise UsageError(f"--unk-spelling must be one word, not {unk!r}")
+    check_lengths([unk or ""], "--unk-spelling")
 
 
 def spelled_as_listed(model: BackoffModel, listed: Sequence[str]) -> list[str]:

@@ -6,9 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from alm.model.backoff import BackoffModel
+from alm.model.stretched import score_slice
 from alm.ngrams.counts import Counts
 from alm.ngrams.trie import Trie
-from alm.ngrams.vocabulary import fold
+from alm.ngrams.vocabulary import WordClaim, fold
+from alm.runtime import memory
 from alm.runtime.arrays import Bools, Floats, Ints
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.report import progress
@@ -46,10 +48,10 @@ def tune(
     check_tunable(smoothing)
     vocabulary, evidence = counts.vocabulary, Evidence.of(counts, smoothing, closed=closed)
     words, importance = _read(counts, settings, text)
-    predicted = ~np.isin(words, evidence.barred)
+    predicted = memory.computed(len(words), bool, lambda at: ~np.isin(words[at], evidence.barred))
     if not predicted.any():
         raise DataError("there is no text to tune on")
-    path = _walk(counts.trie, words, words == vocabulary.bos, predicted)
+    path = _walk(counts.trie, words, vocabulary.bos, predicted)
     _refuse_training_text(counts, *path[-1])
 
     def with_constant(log: float) -> Smoothing:
@@ -59,11 +61,12 @@ def tune(
 
     def loss(log: float) -> float:
         model = BackoffModel(vocabulary, *estimate(evidence, with_constant(log)), [], settings)
-        return -float(model.score(words)[0][predicted].sum())
+        stretches = memory.slices(len(words))
+        return -sum(float(score_slice(model, words, at)[predicted[at]].sum()) for at in stretches)
 
     with progress("tuning", None):
         if smoothing.interpolates:
-            return fit(evidence, smoothing, path, importance[predicted])
+            return fit(evidence, smoothing, path, memory.compress(importance, predicted))
         return with_constant(golden_section(loss, *_RANGES[smoothing.constant or ""]))
 
 
@@ -74,32 +77,44 @@ def _read(counts: Counts, settings: TextSettings, text: Iterable[Tokens]) -> tup
     text and not of the next. It counts only up to a multiple of its expected frequency.
     """
     numbers: dict[str, int] = {}
-    pieces: list[Ints] = [np.zeros(0, np.int32)]
+    column, claim = memory.Column(np.int32, memory.UNKNOWN), WordClaim()
     for tokens in map(Tokens.compacted, text):
         forms = fold(tokens.forms, settings.keep_case)
         own = np.array([numbers.setdefault(form, len(numbers)) for form in forms], np.int32)
-        pieces.append(own[tokens.ids])
-    ids, words = np.concatenate(pieces), counts.vocabulary.find(list(numbers))
+        claim.cover(len(numbers), 0, growing=True)
+        column.append(memory.take(own, tokens.ids))
+    ids, words = column.finish(), counts.vocabulary.find(list(numbers))
     expected = np.where(words < 0, 0, counts.word_counts[words]) * (len(ids) / max(counts.mass, 1))
-    seen = np.bincount(ids, minlength=len(words)).clip(1)
+    seen = np.zeros(len(words), np.int64)
+    for at in memory.slices(len(ids)):
+        seen += np.bincount(ids[at], minlength=len(words))
     words[words < 0] = counts.vocabulary.unk
-    return words[ids], np.minimum(_SURPLUS * (expected + 1) / seen, 1)[ids]
+    importance = np.minimum(_SURPLUS * (expected + 1) / seen.clip(1), 1)
+    return memory.take(words, ids), memory.take(importance, ids)
 
 
-def _walk(trie: Trie, words: Ints, opening: Bools, predicted: Bools) -> list[tuple[Ints, Ints]]:
+def _walk(trie: Trie, words: Ints, bos: int, predicted: Bools) -> list[tuple[Ints, Ints]]:
     """For each order, every predicted token's context and n-gram, or -1."""
     path = []
-    contexts: Ints = np.zeros(len(words), np.int32)
+    contexts: Ints = memory.zeros(len(words), np.int32)
     for _ in range(trie.order):
-        nodes = trie.child(contexts, words)
-        path.append((contexts[predicted], nodes[predicted]))
-        contexts = np.where(opening, -1, np.roll(nodes, 1))
+        nodes = memory.empty(len(words), np.int32)
+        for at in memory.slices(len(words)):
+            nodes[at] = trie.child(contexts[at], words[at])
+        path.append((memory.compress(contexts, predicted), memory.compress(nodes, predicted)))
+        contexts[1:] = nodes[:-1]
+        for at in memory.slices(len(words)):
+            contexts[at][words[at] == bos] = -1
     return path
 
 
 def _refuse_training_text(counts: Counts, contexts: Ints, nodes: Ints) -> None:
-    nodes = nodes[contexts >= 0]
-    if (nodes >= 0).all() and np.count_nonzero(counts.counts[nodes] == 1) >= _TELLING_SINGLETONS:
+    singletons = 0
+    for at in memory.slices(len(nodes)):
+        if ((own := nodes[at][contexts[at] >= 0]) < 0).any():
+            return
+        singletons += int(np.count_nonzero(counts.counts[own] == 1))
+    if singletons >= _TELLING_SINGLETONS:
         raise DataError(
             "the model was trained on the text to tune on; give text that was held out, "
             "or take this out with `alm forget`"

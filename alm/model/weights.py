@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from alm.runtime import memory
 from alm.runtime.arrays import Floats
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.report import notice
@@ -63,14 +64,16 @@ def fit_weights(logprobs: Floats) -> Floats:
     `logprobs[i, t]` is model i's log10 probability of token t. A token to which every model
     gives zero is left out.
     """
-    best = logprobs.max(axis=0, initial=-np.inf)
-    scored = np.isfinite(best)
-    if not scored.any():
+    shelf, pieces = memory.Shelf(), list[Floats]()
+    for own in (logprobs[:, at] for at in memory.slices(logprobs.shape[1])):
+        best = own.max(axis=0)
+        scored = np.isfinite(best)
+        pieces.append(shelf.keep(10.0 ** (own[:, scored].astype(np.float64) - best[scored])))
+    if not (tokens := sum(piece.shape[1] for piece in pieces)):
         raise DataError("the text to tune on holds nothing that the models can score")
-    probabilities = 10.0 ** (logprobs[:, scored].astype(np.float64) - best[scored])
     weights = np.full(len(logprobs), 1 / len(logprobs))
     for _ in range(_MAX_ROUNDS):
-        gradient = probabilities @ (1 / (weights @ probabilities)) / probabilities.shape[1]
+        gradient = np.sum([piece @ (1 / (weights @ piece)) for piece in pieces], axis=0) / tokens
         # The likelihood is concave, so the log of the largest slope bounds what is left to gain.
         if gradient.max() < 1 + _TOLERANCE:
             break

@@ -28,7 +28,7 @@ def assemble(word_count: int, levels: Iterable[tuple[Ints, Ints]]) -> tuple[Trie
     for parents, last_words in levels:
         check_node_count(len(last_words))
         if not nodes:
-            nodes.append((last_words + 1).astype(np.int32))
+            nodes.append(memory.take(words[1] + 1, last_words))
             continue
         contexts = slice(sum(map(len, words[:-1])), sum(map(len, words)))
         found = _level(_int32(parents), _int32(last_words), nodes[-1], contexts, word_count)

@@ -7,17 +7,21 @@ from typing import Protocol
 
 import numpy as np
 
+from alm.ngrams.casings import MIXED_BYTES, MIXED_CASINGS, shape_of
 from alm.ngrams.coding import CodedText
 from alm.ngrams.counting import MAX_TOKENS, count
 from alm.ngrams.counts import Counts
-from alm.ngrams.vocabulary import check_forms
+from alm.ngrams.vocabulary import MAX_WORDS, WordClaim, check_word_count, fold
+from alm.runtime import memory
 from alm.runtime.arrays import Ints
+from alm.runtime.claims import Claim
 from alm.runtime.limits import memory_budget
 from alm.runtime.threads import ahead
 from alm.text.corpus import Block, packed
 from alm.text.encoders import TextEncoder
+from alm.text.long_lines import LONG_TOKENS, Stretch, stretches
 from alm.text.settings import TextSettings
-from alm.text.tokens import BOS_FORM, Encoder, compact
+from alm.text.tokens import BOS_FORM, Encoder, Tokens, compact
 
 # A token takes 16 bytes while it is counted; the rest of the budget is for the counts.
 BYTES_PER_TOKEN = 48
@@ -25,6 +29,7 @@ BYTES_PER_TOKEN = 48
 _TOKENS_PER_FORM = 4
 _FEW_TOKENS = 1 << 22
 _FAN_IN = 32
+_SAMPLED = 64
 
 
 class TextCounter(Protocol):
@@ -43,11 +48,11 @@ class BatchCounter:
         self.settings, self.order = settings, order
         self._encoder = encoder or TextEncoder(settings)
         self._has_counted = False
-        self._marks: list[Ints] = []
-        self._totals = np.zeros(2, np.int64)
+        self._claim, self._forms_seen, self._form_size = WordClaim(), 0, 0
+        self._mixed_claim = Claim(MIXED_CASINGS)
 
     def count(self, blocks: Iterable[Block]) -> Counts:
-        self._marks, self._totals = [], np.zeros(2, np.int64)
+        self._marks, self._totals = memory.Column(np.int64, memory.UNKNOWN), np.zeros(2, np.int64)
         parts: list[Counts] = []
         pieces: list[Counts] = []  # of a document that is spread over several batches
         for counts, continues in self._batches(blocks):
@@ -61,27 +66,78 @@ class BatchCounter:
         return Counts.total(parts)
 
     def document_sizes(self) -> Ints:
-        sizes = np.diff(np.vstack([*self._marks, self._totals]), axis=0)
-        sizes[:, 1] -= 2 * sizes[:, 0]
-        return sizes
+        self._marks.append(self._totals)
+        marks = self._marks.finish()
+        sizes = memory.computed(len(marks) - 2, np.int64, lambda at: marks[2:][at] - marks[at])
+        for at in memory.slices(len(sizes) // 2):
+            sizes[1::2][at] -= 2 * sizes[::2][at]
+        return sizes.reshape(-1, 2)
 
     def _batches(self, blocks: Iterable[Block]) -> Iterator[tuple[Counts, bool]]:
         """Whole documents, or a piece of one; and whether it continues the batch before."""
         held: list[Ints] = []
         starts: list[Ints] = []
         size, fresh = 0, True
-        for block in ahead(packed(blocks)):
-            tokens = self._encoder.encode(block.text)
-            opened = tokens.lines[np.asarray(block.documents, np.int64)]
-            self._note_sizes(tokens.ids, opened)
-            held.append(tokens.ids)
+        for ids, opened, pieces in self._runs(blocks):
             starts.append(opened + size)
-            size += len(tokens.ids)
-            if _is_full(size + min(_TOKENS_PER_FORM * len(self._encoder.forms), size)):
-                check_forms(self._encoder.forms, self.settings.keep_case)
+            if not pieces:
+                held.append(ids)
+                size += len(ids)
+            forms = len(self._encoder.forms)
+            if pieces or _is_full(size + min(_TOKENS_PER_FORM * forms, size)):
+                if forms > MAX_WORDS:
+                    check_word_count(len(set(fold(self._encoder.forms, self.settings.keep_case))))
                 yield from self._cut(held, np.concatenate(starts), fresh, more=True)
                 held, starts, size, fresh = [], [], 0, False
+            if pieces:
+                yield self._count_long(ids, pieces), True
         yield from self._cut(held, np.concatenate([[], *starts]).astype(int), fresh, more=False)
+
+    def _runs(self, blocks: Iterable[Block]) -> Iterator[tuple[Ints, Ints, list[Stretch]]]:
+        """Sentences, and where documents start in them; or a block, and one sentence's pieces."""
+        for block in ahead(packed(blocks)):
+            tokens = self._encoder.encode(block.text)
+            opened, ids = tokens.lines[np.asarray(block.documents, np.int64)], tokens.ids
+            del block
+            self._claim_forms(tokens)
+            self._note_sizes(ids, opened)
+            if len(ids) <= LONG_TOKENS:
+                yield ids, opened, []
+                continue
+            pieces = []
+            for stretch in stretches(ids, LONG_TOKENS):
+                pieces.append(stretch)
+                if not stretch.cut:
+                    start, stop = pieces[0].start, stretch.stop
+                    own = opened[(opened >= start) & (opened < stop + (stop == len(ids)))] - start
+                    if len(pieces) == 1:
+                        yield ids[start:stop], own, []
+                    else:
+                        yield ids, own[own == 0], pieces
+                        yield ids[:0], own[own > 0] * 0, []
+                    pieces = []
+
+    def _claim_forms(self, tokens: Tokens) -> None:
+        new, self._forms_seen = tokens.forms[self._forms_seen :], len(tokens.forms)
+        self._form_size += len("".join(new).encode())
+        self._claim.cover(self._forms_seen, self._form_size, growing=True)
+        if not self.settings.keep_case:
+            mixed = sum(isinstance(shape_of(f, f.lower()), str) for f in new[_SAMPLED::_SAMPLED])
+            # Each stands at every place of an n-gram of every order.
+            ngrams = _SAMPLED * mixed * self.order * (self.order + 1) // 2
+            self._mixed_claim.resize(self._mixed_claim.size + ngrams * MIXED_BYTES, growing=True)
+
+    def _count_long(self, ids: Ints, pieces: list[Stretch]) -> Counts:
+        """A sentence is the sum of overlapping pieces, each with markers, less the overlaps."""
+        parts: list[Counts] = []
+        for piece in pieces:
+            _push(parts, self._count_used([piece.sentences(ids)], ids[:0]))
+        overlaps = [piece._replace(stop=piece.start, cut=True) for piece in pieces[1:]]
+        parts.append(self._count_used([piece.sentences(ids) for piece in overlaps], ids[:0]))
+        whole = Counts.total(parts, [1] * (len(parts) - 1) + [-1])
+        whole.counts[0] = 1
+        np.minimum(whole.counts, 1, out=whole.documents, casting="unsafe")
+        return whole.without_empty(self.settings).spilled()
 
     def _cut(
         self, held: list[Ints], starts: Ints, fresh: bool, more: bool
@@ -113,11 +169,10 @@ class BatchCounter:
         return counts.without_empty(self.settings)
 
     def _note_sizes(self, ids: Ints, opened: Ints) -> None:
-        openings = ids == BOS_FORM
-        if len(opened):
-            before = np.searchsorted(np.flatnonzero(openings), opened)
-            self._marks.append(np.column_stack([before, opened]) + self._totals)
-        self._totals += np.array([np.count_nonzero(openings), len(ids)])
+        openings = memory.where(len(ids), lambda at: ids[at] == BOS_FORM)
+        marks = np.column_stack([np.searchsorted(openings, opened), opened]) + self._totals
+        self._marks.append(marks.reshape(-1))
+        self._totals += np.array([len(openings), len(ids)])
 
 
 def _between(pieces: list[Ints], start: int, stop: int) -> list[Ints]:

@@ -13,11 +13,13 @@ import numpy as np
 
 from alm.runtime import memory
 from alm.runtime.arrays import Bools, Ints, distinct, run_starts, singles
+from alm.runtime.claims import Claim
 from alm.runtime.threads import BLOCK, blocks, parallel_map
 
 LOWER, TITLE, UPPER, OPENING = range(4)
 """OPENING is TITLE on a sentence's first word, where it says little about the word."""
 Shape = int | str
+MIXED_CASINGS, MIXED_BYTES = "the list of casings such as iPhone", 330
 
 
 def spell(word: str, shape: Shape) -> str:
@@ -56,6 +58,11 @@ class Casings:
     counts: Ints = field(default_factory=_none)
     mixed: Mapping[int, Sequence[Shape]] = field(default_factory=dict)
     """The shapes behind each negative code."""
+
+    def __post_init__(self) -> None:
+        if len(self.mixed) > 1 << 15:
+            vars(self)["_claim"] = claim = Claim(MIXED_CASINGS, shared=True)
+            claim.resize(len(self.mixed) * MIXED_BYTES, f"{len(self.mixed):,} n-grams")
 
     @classmethod
     def total(cls, parts: Sequence["Casings"]) -> "Casings":

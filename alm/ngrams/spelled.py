@@ -6,6 +6,7 @@ import numpy as np
 
 from alm.ngrams.casings import LOWER, OPENING, TITLE, UPPER, Casings, Shape, spell
 from alm.ngrams.counts import Counts
+from alm.ngrams.vocabulary import WordClaim
 from alm.runtime import memory
 from alm.runtime.arrays import Ints, run_starts, singles
 from alm.runtime.threads import blocks
@@ -23,6 +24,7 @@ class Spelled:
         self._variants = memory.zeros(len(counts.trie), np.int32)
         self._shapes, codes, mixed = _shape_table(casings, counts.order)
         if len(codes):
+            self._claim = WordClaim(len(words))  # for two more spellings of each
             cased = [spell(word, shape) for shape in (TITLE, UPPER) for word in words]
             self.forms = [*words, *cased, *mixed]
             for span in blocks(0, len(counts.trie)):

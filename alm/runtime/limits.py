@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from alm.runtime.errors import UsageError
 
 DEFAULT_MEMORY = 2_000_000_000
 LEAST_MEMORY = 400_000_000
+# The least budget has room for claims of this size, as for a usual vocabulary.
+_FREE_CLAIMS = 200_000_000
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
@@ -18,6 +21,9 @@ class _Limits:
     memory: int | None = None
     temp: str | None = None
     threads: int | None = None
+    half_of_machine: int | None = None
+    claimed: int = 0
+    has_risen: bool = False
 
 
 _limits = _Limits()
@@ -42,17 +48,43 @@ def configure(
         raise UsageError("--threads must be 1 or more, or 0 for every core")
     _limits.memory, _limits.threads = size, threads
     _limits.temp = None if temp is None else os.fspath(temp)
+    _limits.half_of_machine, _limits.has_risen = None, False
+
+
+def is_memory_given() -> bool:
+    return _limits.memory is not None
+
+
+def whole_budget() -> int:
+    """What was given. By default 2 GB, or more once the claims leave too little of that."""
+    crowded = budget_for(_limits.claimed) > DEFAULT_MEMORY
+    wanted = _limits.claimed + DEFAULT_MEMORY // 2 if crowded else DEFAULT_MEMORY
+    return _limits.memory or min(wanted, most_memory())
 
 
 def memory_budget() -> int:
-    """By default 2 GB, or half the memory of a smaller machine or container."""
-    if _limits.memory is None:
-        import psutil
+    """What `alm.runtime.claims` leave of the budget, for batches, arrays, threads and caches."""
+    return max(LEAST_MEMORY, whole_budget() - max(_limits.claimed - _FREE_CLAIMS, 0))
 
-        cap = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else ""
-        total = min(psutil.virtual_memory().total, int(cap) if cap.isdigit() else 1 << 62)
-        _limits.memory = max(LEAST_MEMORY, min(DEFAULT_MEMORY, total // 2))
-    return _limits.memory
+
+def most_memory() -> int:
+    """The budget that was given, or half of what the machine, container and process may use."""
+    if _limits.memory is None and _limits.half_of_machine is None:
+        _limits.half_of_machine = _machine_memory() // 2
+    return _limits.memory or max(_limits.half_of_machine or 0, LEAST_MEMORY)
+
+
+def budget_for(claims: int) -> int:
+    return LEAST_MEMORY - _FREE_CLAIMS + claims
+
+
+def set_aside(claims: int) -> bool:
+    """Note the sum of the claims. Returns whether it is the first to raise the default budget."""
+    _limits.claimed = claims
+    if _limits.memory or _limits.has_risen or budget_for(claims) <= DEFAULT_MEMORY:
+        return False
+    _limits.has_risen = whole_budget() > DEFAULT_MEMORY
+    return _limits.has_risen
 
 
 def temp_folder() -> str | None:
@@ -65,6 +97,19 @@ def thread_count() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def _machine_memory() -> int:
+    import psutil
+
+    sizes = [int(psutil.virtual_memory().total)]
+    if _CONTAINER_LIMIT.exists() and (cap := _CONTAINER_LIMIT.read_text().strip()).isdigit():
+        sizes.append(int(cap))
+    if sys.platform != "win32":
+        import resource
+
+        sizes.append(resource.getrlimit(resource.RLIMIT_AS)[0])  # negative or huge if unlimited
+    return min(size for size in sizes if size > 0)
 
 
 def _parse_size(text: str) -> int:

@@ -22,12 +22,15 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from alm.runtime.arrays import Array, Bools, Ints
+from alm.runtime.claims import Claim
 from alm.runtime.errors import DataError
-from alm.runtime.limits import memory_budget, temp_folder
+from alm.runtime.limits import memory_budget, temp_folder, whole_budget
 from alm.runtime.threads import blocks, for_blocks, parallel_map
 
 # Smaller arrays are not worth accounting for.
 LARGE = 1 << 22
+UNKNOWN = 1 << 24
+"""For a `Column` of no known length: past so many values it goes on in a spill file."""
 _STRETCH = 1 << 19
 # Shares of the budget: for arrays in memory; for those once spilling has begun, which leaves
 # room for mapped pages; and the point at which these are handed back.
@@ -42,12 +45,18 @@ _mapped: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
 _lock = threading.Lock()
 _watcher: threading.Thread | None = None
 _secret = False
+_unspilled = Claim("an encrypted model, which is never spilled,")
 
 
-def keep_off_disk() -> None:
-    """Spill nothing from now on, whatever the budget: the process holds an encrypted model."""
+def keep_off_disk(expected: int = 0) -> None:
+    """Spill nothing from now on, but claim every array: the process holds an encrypted model.
+
+    Raises BudgetError at once if arrays of the `expected` size would be refused later.
+    """
     global _secret
     _secret = True
+    _unspilled.resize(_held_bytes() + expected)
+    _unspilled.resize(_held_bytes())
 
 
 def zeros(size: int, dtype: DTypeLike, *, resident: bool = False) -> Array:
@@ -161,6 +170,8 @@ class Column:
         size = self._size + len(piece)
         owed = size * self._dtype.itemsize - self._paid
         if not self._file and (owed >= LARGE or size > len(self._values)):
+            if _secret and size > len(self._values):
+                self._values = np.resize(self._values, 2 * size)
             if size <= len(self._values) and _fits(owed):
                 self._paid += owed
                 _hold(self._values, self._paid)
@@ -197,10 +208,11 @@ class Shelf:
     def keep(self, block: Array) -> Array:
         """The block itself, or a copy in a spill file."""
         self._size += block.nbytes
-        if self._size < LARGE or _secret or not block.size:
+        if self._size < LARGE or not block.size:
             return block
         # What is made of the blocks needs the rest of the room.
-        if self._size <= _ARRAYS_BESIDE_SPILLS * memory_budget() and _fits(block.nbytes):
+        few = _secret or self._size <= _ARRAYS_BESIDE_SPILLS * memory_budget()
+        if few and _fits(block.nbytes):
             _hold(block, block.nbytes)
             return block
         if block.nbytes > len(self._free):
@@ -212,7 +224,7 @@ class Shelf:
 
 
 def watch(mapping: mmap.mmap) -> None:
-    """Let the pages of a shared or read-only mapping be handed back when memory is short."""
+    """Let the pages of a shared or unchanged mapping be handed back when memory is short."""
     global _watcher
     with _lock:
         _mapped.add(mapping)
@@ -238,14 +250,15 @@ def _allocate(
 
 def _fits(size: int) -> bool:
     if _secret:
+        _unspilled.resize(_held_bytes() + size, growing=True)
         return True
-    # Python, numba and the vocabulary need their share of even the smallest budget.
+    # Python, numba and a usual vocabulary need their share of even the smallest budget.
     spills, budget = len(_mapped), memory_budget()
     share = _ARRAYS_BESIDE_SPILLS if spills else _ARRAYS
-    if sum(list(_held.values())) + size > min(share * budget, budget - 350_000_000):
+    if _held_bytes() + size > min(share * budget, budget - 350_000_000):
         return False
     # A large vocabulary can take the room that arrays would have beside mapped pages.
-    return not spills or _own_bytes() + size <= _OWN_BESIDE_SPILLS * budget
+    return not spills or _own_bytes() + size <= _OWN_BESIDE_SPILLS * whole_budget()
 
 
 def _own_bytes() -> int:
@@ -258,8 +271,17 @@ def _own_bytes() -> int:
 
 def _hold(values: Array, size: int) -> None:
     if id(values) not in _held:
-        weakref.finalize(values, _held.pop, id(values))
+        weakref.finalize(values, _let_go, id(values))
     _held[id(values)] = size
+
+
+def _let_go(key: int) -> None:
+    del _held[key]
+    _unspilled.resize(min(_unspilled.size, _held_bytes()))
+
+
+def _held_bytes() -> int:
+    return sum(list(_held.values()))
 
 
 def _is_mapped(values: Array) -> bool:
@@ -305,7 +327,7 @@ def _keep_within_budget() -> None:
             if not mappings:
                 _watcher = None
                 return
-        usage, budget = process.memory_info(), memory_budget()
+        usage, budget = process.memory_info(), whole_budget()
         # If the rest of the process fills the budget, handing back every page would stall the work.
         mapped = getattr(usage, "shared", usage.rss) - _LIBRARY_BYTES
         if usage.rss > _FULL * budget and mapped > _LEAST_MAPPED * budget:

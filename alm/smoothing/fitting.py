@@ -1,12 +1,15 @@
 """Fitting `alm.smoothing.corrections` to held-out text, by maximum likelihood with a prior."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
+from alm.ngrams.trie import kept_before
+from alm.runtime import memory
 from alm.runtime.arrays import Array, Floats, Ints
 from alm.runtime.kernels import kernel_over
-from alm.runtime.threads import for_blocks, parallel_map
+from alm.runtime.threads import blocks, parallel_map
 from alm.smoothing import corrections
 from alm.smoothing.corrections import CELLS, WEIGHTS
 from alm.smoothing.evidence import Evidence
@@ -18,6 +21,16 @@ from alm.smoothing.shares import Shares
 _VARIANCE = 0.25
 # The tokens of a few books are far from independent: against the prior, no text counts for more.
 _EFFECTIVE_TOKENS = 8000
+_TOKENS = 1 << 15
+
+
+class _Slopes(NamedTuple):
+    """Of the loss: in each token's sums of a and of the order below, and in each cell's a."""
+
+    rows: Ints
+    kept: Floats
+    lower: Floats
+    own: Array
 
 
 def fit(
@@ -29,21 +42,30 @@ def fit(
     """
     untuned, tokens = replace(smoothing, tuned=()), len(path[0][0])
     levels = [_Level.of(Shares(evidence, untuned, n), n, *nodes) for n, nodes in enumerate(path, 1)]
-    importance = importance / importance.sum()
-    precision = 1 / (_VARIANCE * min(tokens, _EFFECTIVE_TOKENS))
+    mass, precision = importance.sum(), 1 / (_VARIANCE * min(tokens, _EFFECTIVE_TOKENS))
+
+    def passed(span: tuple[int, int]) -> tuple[float, list[_Slopes]]:
+        """Up through the orders from p(w|h') to p(w|h), and down again with the loss's slopes."""
+        at = slice(*span)
+        ps: list[Floats] = [np.full(at.stop - at.start, 1 / evidence.predicted)]
+        for level in levels:
+            ps.append(level.forward(at, ps[-1]))
+        shares = importance[at] / mass
+        slopes, found = -shares / ps[-1], list[_Slopes]()
+        for n in reversed(range(len(levels))):
+            found.insert(0, levels[n].backward(at, ps[n], ps[n + 1], slopes))
+        return float(shares @ np.log(ps[-1])), found
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         rows = weights.reshape(-1, WEIGHTS)
         list(parallel_map(lambda n: levels[n].weigh(rows[n]), range(len(levels))))
-        p: Floats = np.full(tokens, 1 / evidence.predicted)
-        for level in levels:
-            level.forward(p)
-        slopes = -importance / p
-        for level in reversed(levels):
-            level.backward(slopes)
+        value = float(precision * (weights @ weights) / 2)
+        for likelihood, found in parallel_map(passed, blocks(0, tokens, _TOKENS)):
+            value -= likelihood
+            for level, slopes in zip(levels, found, strict=True):
+                level.add(slopes)
         gradient = np.concatenate(list(parallel_map(_Level.gradient, levels)))
-        value = precision * (weights @ weights) / 2 - importance @ np.log(p)
-        return float(value), gradient + precision * weights
+        return value, gradient + precision * weights
 
     best = minimise(loss, np.zeros(len(levels) * WEIGHTS)).round(4).reshape(-1, WEIGHTS)
     return replace(smoothing, tuned=tuple(map(tuple, best.tolist())))
@@ -60,19 +82,24 @@ class _Level:
     cells: Ints
     kept: Floats
     given: Floats
-    tokens: Ints
-    """Those whose context is in the model."""
+    contexts: int
+    """How many the text meets. The row after them stands for those that the model lacks."""
     token_rows: Ints
     token_cells: Ints
     token_kept: Floats
     """0 for an unseen n-gram."""
 
+    def __post_init__(self) -> None:
+        self.freed, self.totals, self.in_kept, self.in_lower = (
+            memory.zeros(self.contexts + 1, np.float64) for _ in range(4)
+        )
+
     @classmethod
     def of(cls, shares: Shares, n: int, contexts: Ints, nodes: Ints) -> "_Level":
-        trie, tokens = shares.trie, np.flatnonzero(contexts >= 0)
-        met, token_rows = np.unique(contexts[tokens], return_inverse=True)
-        seen, token_nodes = np.unique(nodes[tokens], return_inverse=True)
-        seen_cells, seen_kept = np.zeros(len(seen), np.int32), np.zeros(len(seen))
+        trie = shares.trie
+        met, token_rows = _numbered(contexts, trie.starts[n])
+        seen, token_nodes = _numbered(nodes, trie.starts[n + 1])
+        seen_cells, seen_kept = (memory.zeros(len(seen) + 1, t) for t in (np.int32, np.float64))
 
         def sum_by_cell(start: int, stop: int) -> tuple[Array, Array, Array]:
             (kept, given), cells = shares.split(start, stop), shares.cells(start, stop)
@@ -87,46 +114,68 @@ class _Level:
             keys, places = np.unique(rows[used] * CELLS + cells[used], return_inverse=True)
             return keys, np.bincount(places, kept[used]), np.bincount(places, given[used])
 
-        none = np.zeros(0, int), np.zeros(0), np.zeros(0)
-        pieces = zip(none, *for_blocks(sum_by_cell, trie.context_blocks(n)), strict=True)
-        keys, kept, given = map(np.concatenate, pieces)
-        rows, cells = np.divmod(keys, CELLS)
+        columns = [memory.Column(t, trie.sizes[n - 1]) for t in (np.int32, np.int32, float, float)]
         used = np.zeros(CELLS, bool)
-        used[cells] = used[seen_cells] = True
+        used[0] = True  # the cell of an unseen n-gram
+        for keys, *sums in parallel_map(lambda span: sum_by_cell(*span), trie.context_blocks(n)):
+            used[keys % CELLS] = True
+            for column, values in zip(columns, (*np.divmod(keys, CELLS), *sums), strict=True):
+                column.append(values)
+        rows, cells, kept, given = (column.finish() for column in columns)
         numbers = np.cumsum(used, dtype=np.int32) - 1
-        sums = rows.astype(np.int32), numbers[cells], kept, given
-        own = numbers[seen_cells[token_nodes]], seen_kept[token_nodes]
-        return cls(corrections.features()[used], *sums, tokens, token_rows, *own)
+        own = memory.take(numbers, memory.take(seen_cells, token_nodes))
+        return cls(
+            corrections.features()[used],
+            *(rows, memory.take(numbers, cells), kept, given, len(met)),
+            *(token_rows, own, memory.take(seen_kept, token_nodes)),
+        )
 
     def weigh(self, weights: Floats) -> None:
-        """Each context's s + sum b, and its Z."""
+        """Each context's s + sum b, and its Z. No slope has been added yet."""
         self.a, self.b, self.strength = corrections.factors(weights, self.features)
-        self.freed, self.totals = np.zeros((2, self.token_rows.max(initial=-1) + 1))
-        _products(self.rows, self.cells, self.kept, self.a, self.totals)
+        self.freed[:], self.in_kept[:], self.in_lower[:] = self.strength, 0, 0
         _products(self.rows, self.cells, self.given, self.b, self.freed)
-        self.freed += self.strength
-        self.totals += self.freed
-        self.own = self.token_kept * self.a[self.token_cells]
+        self.freed[-1] = 1
+        self.totals[:] = self.freed
+        _products(self.rows, self.cells, self.kept, self.a, self.totals)
+        self.in_own = np.zeros(len(self.features))
 
-    def forward(self, p: Floats) -> None:
-        """From p(w|h') to p(w|h), in place."""
-        rows, self.lower = self.token_rows, p[self.tokens]
-        p[self.tokens] = self.p = (self.own + self.freed[rows] * self.lower) / self.totals[rows]
+    def forward(self, at: slice, lower: Floats) -> Floats:
+        """From some tokens' p(w|h') to their p(w|h)."""
+        rows, own = self.token_rows[at], self.token_kept[at] * self.a.take(self.token_cells[at])
+        p: Floats = (own + self.freed.take(rows) * lower) / self.totals.take(rows)
+        return p
 
-    def backward(self, slopes: Floats) -> None:
+    def backward(self, at: slice, lower: Floats, p: Floats, slopes: Floats) -> _Slopes:
         """From the loss's slopes in p(w|h) to those in p(w|h'), in place."""
-        self.slopes = slopes[self.tokens] / self.totals[self.token_rows]
-        slopes[self.tokens] = self.slopes * self.freed[self.token_rows]
+        rows = self.token_rows[at].astype(np.intp)
+        slopes /= self.totals.take(rows)
+        own = np.bincount(self.token_cells[at], slopes * self.token_kept[at], len(self.features))
+        found = _Slopes(rows, -slopes * p, slopes * lower, own)
+        slopes *= self.freed.take(rows)
+        return found
+
+    def add(self, slopes: _Slopes) -> None:
+        np.add.at(self.in_kept, slopes.rows, slopes.kept)
+        np.add.at(self.in_lower, slopes.rows, slopes.lower)
+        self.in_own += slopes.own
 
     def gradient(self) -> Floats:
-        in_kept = np.bincount(self.token_rows, -self.slopes * self.p).astype(float)
-        in_given = in_kept + np.bincount(self.token_rows, self.slopes * self.lower)
-        by_cell = np.zeros((2, len(self.features)))
-        _products(self.cells, self.rows, self.kept, in_kept, by_cell[0])
+        in_given = np.add(self.in_kept, self.in_lower, out=self.in_lower)
+        by_cell = np.stack([self.in_own, np.zeros(len(self.features))])
+        _products(self.cells, self.rows, self.kept, self.in_kept, by_cell[0])
         _products(self.cells, self.rows, self.given, in_given, by_cell[1])
         by_cell *= (self.a, self.b)
-        by_cell[0] += np.bincount(self.token_cells, self.slopes * self.own, len(self.features))
-        return np.append(by_cell @ self.features, in_given.sum() * self.strength)
+        return np.append(by_cell @ self.features, in_given[:-1].sum() * self.strength)
+
+
+def _numbered(nodes: Ints, stop: int) -> tuple[Ints, Ints]:
+    """The distinct nodes, and the place of each among them; for -1, the place after the last."""
+    marks = memory.zeros(stop + 1, bool)
+    for at in memory.slices(len(nodes)):
+        marks[nodes[at]] = True
+    distinct = memory.where(stop, lambda at: marks[at])
+    return distinct, memory.take(kept_before(marks)[:-1], nodes)
 
 
 @kernel_over(0)

@@ -4,15 +4,18 @@ import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from alm.ngrams.batches import BatchCounter, TextCounter
 from alm.ngrams.counts import Counts
+from alm.ngrams.vocabulary import WordPool
 from alm.runtime.arrays import offsets_of
+from alm.runtime.claims import forecasting
 from alm.runtime.errors import DataError
-from alm.runtime.report import Advance, notice, progress
+from alm.runtime.report import Advance, notice
 from alm.store.ledger import Entry, LedgerView
 from alm.text.corpus import Block, total_size
 from alm.text.fingerprints import HEAD_BYTES, Content, Fingerprint, hold_small
@@ -37,12 +40,13 @@ class Intake:
         self.ledger = LedgerView(connection)
         self._parts: list[Counts] = []
         self._weights: list[int] = []
+        self._pool = WordPool()
         self.counter: TextCounter | None = None
         """Unless one is given, text is counted on this machine."""
 
     def change(self) -> Counts | None:
         """The sum of all that was gathered, which the intake then lets go of."""
-        parts, self._parts = self._parts, []
+        parts, self._parts, self._pool = self._parts, [], WordPool()
         self.counter = None  # its tokenizer's caches are as large as several vocabularies
         return Counts.total(parts, self._weights) if parts else None
 
@@ -99,7 +103,8 @@ class Intake:
                 "or count that twice with --again"
             )
         else:
-            self._gather(read(), weight)
+            counts = read()
+            self._gather(replace(counts, vocabulary=self._pool.shared(counts.vocabulary)), weight)
             self.added += [replace(e, weight=e.weight * weight, entry=None) for e in entries]
 
     def subtract_counts(self, entries: list[Entry], counts: Counts, weight: int) -> None:
@@ -212,12 +217,14 @@ class Intake:
                     documents[i] += len(block.documents)
                     yield block
 
-        with progress("counting", total_size([content.source for content, _ in texts])) as advance:
+        with forecasting(
+            "counting", total_size([content.source for content, _ in texts])
+        ) as advance:
             counts = self.counter.count(blocks(advance))
         sizes = self.counter.document_sizes()
-        columns = (sizes[:, 0] > 0, *sizes.T)
-        bounds = offsets_of(np.array(documents, np.int64))
-        return counts, np.column_stack([np.diff(offsets_of(c)[bounds]) for c in columns]).tolist()
+        bounds = offsets_of(np.array(documents, np.int64)).tolist()
+        own = (sizes[start:stop] for start, stop in pairwise(bounds))
+        return counts, [[int(np.count_nonzero(s[:, 0])), *s.sum(axis=0).tolist()] for s in own]
 
     def _gather(self, counts: Counts, weight: int) -> None:
         if counts.mass:

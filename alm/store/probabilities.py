@@ -7,6 +7,7 @@ import numpy as np
 from alm.model.backoff import BackoffModel
 from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary, fold
+from alm.runtime import memory
 from alm.runtime.arrays import Floats, Ints
 from alm.store.levels import Stored, load
 from alm.store.source import StoreSource
@@ -23,7 +24,10 @@ def to_fixed(logs: Floats) -> Ints:
 
 
 def from_fixed(fixed: Ints) -> Floats:
-    return np.where(fixed <= _ZERO * _UNIT, -np.inf, fixed / _UNIT).astype(np.float32)
+    def logs(at: slice) -> Floats:
+        return np.where(fixed[at] <= _ZERO * _UNIT, -np.inf, fixed[at] / _UNIT)
+
+    return memory.computed(len(fixed), np.float32, logs)
 
 
 class ProbabilityStore(StoreSource):

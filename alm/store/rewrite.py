@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 from alm.ngrams.counts import Counts
 from alm.ngrams.statistics import Statistics
+from alm.ngrams.vocabulary import has_room_for_words
 from alm.runtime.memory import spilling
 from alm.store import header
 from alm.store.counts import CountStore
@@ -24,8 +25,9 @@ _FEW_NGRAMS = 1 << 17
 
 
 def is_quicker(store: CountStore, change: Counts) -> bool:
-    changed, held = len(change.trie), sum(header.read_sizes(store.connection))
-    return changed > _FEW_NGRAMS and _UPDATE_COST * changed > held + changed
+    changed, held = len(change.trie), sum(sizes := header.read_sizes(store.connection))
+    quicker = changed > _FEW_NGRAMS and _UPDATE_COST * changed > held + changed
+    return quicker and has_room_for_words(sizes[0])
 
 
 def summed(store: CountStore, change: Counts) -> Counts:

@@ -14,7 +14,7 @@ from alm.model.source import ModelSource
 from alm.ngrams.coding import CodedText
 from alm.ngrams.counting import count
 from alm.ngrams.trie import Trie
-from alm.ngrams.vocabulary import Vocabulary, fold
+from alm.ngrams.vocabulary import Vocabulary, fold, has_room_for_words
 from alm.store import header, schema
 from alm.store.levels import Stored, look_up
 from alm.store.words import find_words, read_words
@@ -65,8 +65,8 @@ class StoreSource(ModelSource):
     def part(self, tokens: Tokens) -> BackoffModel:
         """Only the rows that the tokens touch, until so much is asked that all is cheaper."""
         self._tokens_seen += len(tokens.ids)
-        limit = max(_SMALL_TEXT, sum(header.read_sizes(self.connection)) // _LOOK_UP_COST)
-        if self._whole or self._tokens_seen > limit:
+        limit = max(_SMALL_TEXT, sum(sizes := header.read_sizes(self.connection)) // _LOOK_UP_COST)
+        if self._whole or (self._tokens_seen > limit and has_room_for_words(sizes[0])):
             return self.whole()
         return self._read_part(tokens)
 

@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from alm.ngrams.casings import OPENING, TITLE, UPPER, Casings, spell
-from alm.ngrams.vocabulary import Vocabulary, check_word_count, word_ids
+from alm.ngrams.vocabulary import Vocabulary, WordClaim, check_word_count, word_ids
 from alm.runtime.arrays import Ints, run_starts
 from alm.runtime.errors import DataError
 from alm.runtime.threads import blocks
 from alm.store import rows
+from alm.store.header import read_sizes
+from alm.text.word_length import check_lengths
 
 
 def as_json(values: Sequence[Any]) -> str:
@@ -33,10 +35,18 @@ def find_words(connection: sqlite3.Connection, words: Sequence[str]) -> Ints:
 
 def read_words(connection: sqlite3.Connection) -> tuple[Vocabulary, Ints]:
     """The vocabulary, and the store's number of each of its words."""
-    query = "SELECT json_group_array(word), json_group_array(number) FROM words"
-    words, numbers = map(json.loads, connection.execute(query).fetchone())
-    order = sorted(range(len(words)), key=words.__getitem__)
-    return Vocabulary([words[i] for i in order]), np.array(numbers)[order]
+    claim = WordClaim(read_sizes(connection)[0])
+    query = """SELECT json_group_array(word), json_group_array(number)
+        FROM (SELECT word, number FROM words WHERE number > ? ORDER BY number LIMIT 16384)"""
+    words: list[str] = []
+    numbers, size = [np.array([-1])], 0
+    while (row := connection.execute(query, [int(numbers[-1].max())]).fetchone())[0] != "[]":
+        words += json.loads(row[0])
+        numbers.append(np.array(json.loads(row[1])))
+        claim.cover(len(words), size := size + len(row[0].encode()), growing=True)
+    check_lengths(words, connection.execute("PRAGMA database_list").fetchone()[2])
+    order = np.fromiter(sorted(range(len(words)), key=words.__getitem__), np.int32, len(words))
+    return Vocabulary(np.array(words, object)[order].tolist(), claim), np.hstack(numbers[1:])[order]
 
 
 def add_words(connection: sqlite3.Connection, words: Sequence[str]) -> Ints:

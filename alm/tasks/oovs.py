@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from alm.model.interface import LanguageModel, unknown_forms
-from alm.ngrams.vocabulary import fold
+from alm.ngrams.vocabulary import WordClaim, fold
 from alm.runtime.arrays import Bools
 from alm.runtime.report import notice
 from alm.text.classes import CLASSES
@@ -30,6 +30,7 @@ class Oovs:
         self._model, self._settings, self._every = model, settings, every
         self._tokens = self._words = 0
         self.counts: Counter[str] = Counter()
+        self._claim = WordClaim()
 
     def add(self, tokens: Tokens, unknown: Bools) -> None:
         if self._every or self._tokens < _SAMPLE:
@@ -42,6 +43,8 @@ class Oovs:
             words = fold(forms, self._model.settings.keep_case)
             for word, count in zip(words, tallies[found].tolist(), strict=True):
                 self.counts[word] += count
+            if self._every:
+                self._claim.cover(len(self.counts), 0, growing=True)
 
     def ranked(self) -> dict[str, int]:
         return dict(sorted(self.counts.items(), key=lambda pair: (-pair[1], pair[0])))

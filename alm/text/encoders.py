@@ -11,9 +11,11 @@ import numpy as np
 
 from alm.runtime.arrays import Bytes, Ints
 from alm.runtime.kernels import kernel_over
+from alm.runtime.limits import memory_budget
 from alm.text.classes import CLASSES, INVISIBLE, SPACE, SYMBOL_CLASSES, WORD
 from alm.text.fields import intern_fields, split_characters, split_fields
 from alm.text.interning import Interner, padded, spans_of
+from alm.text.long_lines import LONG_BYTES, encode_in_windows
 from alm.text.markers import hide_markers
 from alm.text.settings import TextSettings
 from alm.text.spellings import LEFT_OUT, LINE_END, Forms, Spellings, Written
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
 
 # Past either size a cache is started afresh, which bounds the memory of an endless text.
 CACHE_STRINGS, CACHE_BYTES = 1 << 21, 1 << 26
+# A smaller budget than this lowers them in proportion.
+_FULL_CACHES = 1_600_000_000
 
 _NOWHERE = np.zeros(0, np.int64)
 _UNICODE_SPACE = (
@@ -57,7 +61,20 @@ class TextEncoder:
         self.forms = self._forms.words
         self._reader = self._new_reader()
 
+    @property
+    def size(self) -> int:
+        """The bytes of all the forms."""
+        return self._forms.size
+
+    def renewed(self) -> "TextEncoder":
+        """Itself or, once it has met many forms, a new one: for a reader that keeps none."""
+        if not _is_crowded(4 * len(self.forms), 4 * self.size):
+            return self
+        return TextEncoder(self._settings, verbatim=self._forms.verbatim)
+
     def encode(self, text: bytes) -> Tokens:
+        if len(text) > LONG_BYTES:
+            return encode_in_windows(text, self._with_starts)
         return self._assembled(self._read(text, False), text, False)[0]
 
     def locate(self, text: bytes) -> Located:
@@ -87,6 +104,9 @@ class TextEncoder:
             forms.append(form)
         return forms
 
+    def _with_starts(self, text: bytes) -> tuple[Tokens, Ints]:
+        return (located := self.locate(text)).tokens, located.starts
+
     def _new_reader(self) -> "RawReader | _FieldReader":
         if self._settings.mode != "raw":
             return _FieldReader(self._forms, self._settings)
@@ -101,7 +121,7 @@ class TextEncoder:
         return Splitter(self._settings)
 
     def _read(self, text: bytes, located: bool) -> Written:
-        if any(len(t) > CACHE_STRINGS or t.size > CACHE_BYTES for t in self._reader.tables):
+        if any(_is_crowded(len(table), table.size) for table in self._reader.tables):
             self._reader = self._new_reader()
         if self._settings.mode == "chars" and not text.isascii():
             text = re.sub(_UNICODE_SPACE, lambda space: b" " * len(space[0]), text)
@@ -153,6 +173,11 @@ class TextEncoder:
                 context.append(self.forms[form])
         ids[words] = self._forms.number(*spans_of(results))
         return ids
+
+
+def _is_crowded(strings: int, size: int) -> bool:
+    share = max(strings / CACHE_STRINGS, size / CACHE_BYTES)
+    return share > 1 / 4 and share > min(memory_budget() / _FULL_CACHES, 1)
 
 
 class _FieldReader:

@@ -3,11 +3,14 @@
 import json
 import re
 
+from alm.runtime.claims import Claim
 from alm.runtime.errors import DataError
 
 
 def record_text(line: bytes, field: str, name: str, number: int) -> bytes:
     """The record's text as whole lines. A dotted `field` may also name a key in a nested object."""
+    if len(line) > 1 << 23:  # as strings, it takes up to four times its bytes, twice over
+        Claim(f"{name}, line {number}: the record").resize(10 * len(line), f"{len(line):,} bytes")
     try:
         value = json.loads(line.decode())
     except (ValueError, RecursionError) as error:

@@ -5,12 +5,16 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from alm.runtime.claims import BudgetError, Claim
 from alm.runtime.errors import DataError
 from alm.runtime.files import PathLike, display_name, read_chunks
 from alm.runtime.report import Advance
+from alm.runtime.threads import blocks
 
 BLOCK_BYTES = 1 << 22
 MAX_LINE_BYTES = 1 << 29
+# A long line is held whole, and again once its ends are mended; its tokens take the rest.
+_LINE_COPIES = 3
 
 
 def read_lines(
@@ -33,10 +37,14 @@ def canonical_lines(
             if b"\r" in block:
                 block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
             # Files joined with `cat` keep a BOM at the start of each part.
-            if not block.isascii() and "\ufeff" in block.decode():
+            if not block.isascii() and _has_bom(block):
                 block = block.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
-            lines_before += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
-            yield original if verbatim else block
+            lines_before += _count_lines(block)
+            block = original = original if verbatim else block
+            yield block
+    except BudgetError as error:
+        error.subject = f"{name}, line {lines_before + 1}: {error.subject}"
+        raise
     except OverflowError:
         raise DataError(
             f"{name}, line {lines_before + 1}: over the limit of {MAX_LINE_BYTES:,} bytes; "
@@ -53,15 +61,42 @@ def canonical_lines(
 
 def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
     held: list[bytes | memoryview] = []
-    size = 0
+    size, claim = 0, Claim("the line", most=MAX_LINE_BYTES * _LINE_COPIES)
     for chunk in chunks:
         # A CR that ends the chunk may be half of a CRLF.
         cut = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
         if (size := len(chunk) - cut + (0 if cut else size)) > MAX_LINE_BYTES:
             raise OverflowError
+        if size > 2 * BLOCK_BYTES and size * _LINE_COPIES > claim.size:
+            claim.resize(size * _LINE_COPIES, f"{size:,} bytes so far", growing=True)
         if cut:
-            yield b"".join([*held, memoryview(chunk)[:cut]])
-            held.clear()
+            held.append(memoryview(chunk)[:cut])
+            yield _taken(held)
         held.append(chunk[cut:])
-    if rest := b"".join(held):
-        yield rest
+    if any(held):
+        yield _taken(held)
+
+
+def _taken(pieces: list[bytes | memoryview]) -> bytes:
+    whole = b"".join(pieces)
+    pieces.clear()
+    return whole
+
+
+def _has_bom(block: bytes) -> bool:
+    """Raises UnicodeDecodeError, as for the whole block, unless that is UTF-8."""
+    view, start, found = memoryview(block), 0, False
+    while start < len(block):
+        stop = start + 2 * BLOCK_BYTES + 4
+        try:
+            text, size = codecs.utf_8_decode(view[start:stop], "strict", stop >= len(block))
+        except UnicodeDecodeError as error:
+            at = start + error.start
+            raise UnicodeDecodeError("utf-8", block, at, at + 1, error.reason) from None
+        start, found = start + size, found or "\ufeff" in text
+    return found
+
+
+def _count_lines(block: bytes) -> int:
+    data = np.frombuffer(block, np.uint8)
+    return sum(int(np.count_nonzero(data[slice(*at)] == ord("\n"))) for at in blocks(0, len(data)))

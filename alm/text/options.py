@@ -12,6 +12,7 @@ from alm.text.classes import CLASSES, ROMAN, SPACE
 from alm.text.lines import read_lines
 from alm.text.scripts import Script
 from alm.text.tokens import MARKERS, UNK
+from alm.text.word_length import check_lengths
 
 MODES = ("raw", "pretokenized", "chars")
 MIXED_SCRIPTS = ("repair", "keep", "unknown")
@@ -62,7 +63,8 @@ def _entries(listed: Listed) -> Iterator[tuple[str, list[str]]]:
         if "\0" in line:
             raise DataError(f"{where} {number}: holds a NUL; a list must be UTF-8 text")
         if fields := unicodedata.normalize("NFC", line).split():
-            yield f"{where} {number}", fields
+            check_lengths(fields, place := f"{where} {number}")
+            yield place, fields
 
 
 def listed_words(listed: Listed) -> tuple[str, ...]:
@@ -126,12 +128,14 @@ def _classes(names: str | Iterable[str]) -> tuple[str, ...]:
 
 def _user_classes(names: str | Iterable[str]) -> tuple[str, ...]:
     classes = tuple(dict.fromkeys(_class_names(names)))
+    check_lengths(classes, "--user-classes")
     if taken := set(classes) & {*MARKERS, *ALL_CLASSES, SPACE}:
         raise UsageError(f"{min(taken)} is built in; give the class another name")
     return classes
 
 
 def _unknown_word(word: str) -> str:
+    check_lengths([word], "--unknown-word")
     if word.split() != [word] or "\0" in word or word.lower() in MARKERS[:2]:
         raise UsageError(f"--unknown-word must be one word, not {word!r}")
     return UNK if word.lower() == UNK else unicodedata.normalize("NFC", word)

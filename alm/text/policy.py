@@ -11,6 +11,7 @@ from alm.text.classes import CLASSES, INVISIBLE, ROMAN, SPACE, SYMBOL_CLASSES, W
 from alm.text.settings import TextSettings
 from alm.text.speller import Speller
 from alm.text.tokens import MARKERS, UNK
+from alm.text.word_length import length_fault
 
 LONGEST_WORD = 100
 """In characters. A longer token is the unknown word."""
@@ -70,8 +71,10 @@ class Policy:
         result = self._rewrite(word, word, *context)
         if result is None:
             return self._admitted(word)
+        script = self._settings.word_script
+        if isinstance(result, str) and (reason := length_fault(result)):
+            raise DataError(f"{script and script.name}, given {word!r:.60}: {reason}")
         if not isinstance(result, str) or not _is_one_word(result):
-            script = self._settings.word_script
             raise DataError(
                 f"{script and script.name} returned {result!r:.60} for {word!r}, not one word"
             )

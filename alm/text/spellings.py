@@ -41,6 +41,10 @@ class Forms:
         markers = [marker + " " * verbatim for marker in MARKERS]
         self._table = Interner(["\n", NOTHING, *markers])
 
+    @property
+    def size(self) -> int:
+        return self._table.size
+
     def number(self, data: Bytes, starts: Ints, ends: Ints) -> Ints:
         """The ids of the forms in a buffer, which are added to `words` if they are new."""
         known = len(self._table)

@@ -14,6 +14,7 @@ import numpy as np
 from alm.model.backoff import BackoffModel
 from alm.model.reshaping.balance import rebalance
 from alm.model.reshaping.union import Union, View
+from alm.model.stretched import score_slice
 from alm.ngrams.trie import ROOT, Trie
 from alm.runtime import memory
 from alm.runtime.arrays import Bools, Floats, Ints
@@ -42,7 +43,7 @@ def fit_exponents(union: Union, words: Ints) -> Floats:
     count, keep = len(union.models), _consulted(union.trie, words)
     trie = union.trie.select(keep)
     views = [
-        View(view.logprobs[keep], view.backoffs[keep[: union.trie.contexts]])
+        View(*(memory.compress(logs, keep[: len(logs)]) for logs in (view.logprobs, view.backoffs)))
         for view in (_view(union, index) for index in range(count))
     ]
 
@@ -52,8 +53,10 @@ def fit_exponents(union: Union, words: Ints) -> Floats:
         product, vocabulary = _normalised_product(trie, views, weights), union.vocabulary
         logs = product.logprobs, product.backoffs
         model = BackoffModel(vocabulary, trie, *logs, vocabulary.words, union.settings)
-        scores = model.score(words)[0]
-        return float(scores[np.isfinite(scores)].mean())
+        scores = (score_slice(model, words, at) for at in memory.slices(len(words)))
+        finite = (own[np.isfinite(own)] for own in scores)
+        total, tokens = np.sum([(own.sum(), len(own)) for own in finite], axis=0)
+        return float(total / tokens)
 
     return _maximise(likelihood, np.full(count, 1 / count))
 
@@ -94,12 +97,17 @@ def _normalised_product(trie: Trie, views: Iterable[View], weights: Floats) -> V
 
 def _consulted(trie: Trie, words: Ints) -> Bools:
     """The followers of every context in a text: all that its normalised scores depend on."""
-    met, nodes = np.zeros(trie.contexts, bool), words + 1
-    met[ROOT] = True
-    for _ in range(1, trie.order):
-        met[nodes[nodes >= 0]] = True
-        nodes = trie.child(nodes[:-1], words[len(words) - len(nodes) + 1 :])
-    return np.append(True, trie.spread(met, 0, trie.contexts))
+    met = memory.zeros(trie.contexts, bool)
+    for at in memory.slices(len(words)):
+        nodes = (own := words[at.start : at.stop + trie.order]) + 1
+        for _ in range(1, trie.order):
+            met[nodes[nodes >= 0]] = True
+            nodes = trie.child(nodes[:-1], own[len(own) - len(nodes) + 1 :])
+    keep = memory.full(len(trie), True, bool)
+    for n in range(2, trie.order + 1):
+        for start, stop in trie.context_blocks(n):
+            keep[trie.followers(start, stop)] = trie.spread(met[start:stop], start, stop)
+    return keep
 
 
 def _maximise(function: Callable[[Floats], float], point: Floats) -> Floats:

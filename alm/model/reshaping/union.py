@@ -8,6 +8,7 @@ from itertools import chain
 import numpy as np
 
 from alm.model.backoff import BREAK, BackoffModel
+from alm.model.stretched import score_slice
 from alm.ngrams.assembly import unite
 from alm.ngrams.trie import ROOT, Trie
 from alm.ngrams.vocabulary import Vocabulary
@@ -84,17 +85,24 @@ class Union:
     def encode(self, tokens: Tokens) -> Ints:
         """Word numbers, with that of `<unk>` for a word that no model has."""
         used = tokens.compacted()
-        return self.vocabulary.encode(used.forms, self.settings.keep_case)[used.ids]
+        return memory.take(self.vocabulary.encode(used.forms, self.settings.keep_case), used.ids)
 
     def scores(self, words: Ints) -> Floats:
         """A row for each model: its log probability of each word but `<s>`; -inf if it lacks it."""
-        rows, predicted = [], words != self.vocabulary.bos
-        for model, numbers in zip(self.models, self.numbers, strict=True):
-            own = np.full(len(self.vocabulary), BREAK, np.int32)
-            own[numbers] = np.arange(len(numbers))
-            own = own[words]
-            rows.append(np.where(own == BREAK, -np.inf, model.score(own)[0])[predicted])
-        return np.array(rows)
+        predicted = memory.computed(len(words), bool, lambda at: words[at] != self.vocabulary.bos)
+        size = len(self.models) * int(np.count_nonzero(predicted))
+        rows = (self._scores_of(i, words) for i in range(len(self.models)))
+        pieces = (memory.compress(row, predicted) for row in rows)
+        return memory.concatenate(pieces, np.float64, size).reshape(len(self.models), -1)
+
+    def _scores_of(self, index: int, words: Ints) -> Floats:
+        numbers = np.full(len(self.vocabulary), BREAK, np.int32)
+        numbers[self.numbers[index]] = np.arange(len(self.numbers[index]))
+        own, scores = memory.take(numbers, words), memory.empty(len(words), np.float64)
+        for at in memory.slices(len(words)):
+            found = score_slice(self.models[index], own, at)
+            scores[at] = np.where(own[at] == BREAK, -np.inf, found)
+        return scores
 
 
 def _is_closed(model: BackoffModel) -> bool:
