@@ -173,6 +173,12 @@ def test_a_store_gives_distributions_from_a_few_rows(zipf, name, monkeypatch):
             assert found == pytest.approx(expected, abs=1e-5)
 
 
+def test_many_contexts_look_no_rows_up(zipf, monkeypatch):
+    monkeypatch.setattr(StoreSource, "part", None)
+    results = alm.open(zipf[0] / "lm.db").predict_each([""] * 500, 1)
+    assert {result.predictions[0].word for result in results} == {"go"}
+
+
 def test_batches_change_no_result(zipf, monkeypatch, both_ways):
     model, contexts = alm.open(zipf[0] / "lm.arpa"), ["go", "", "go w3", "w5 zz", "go"]
 

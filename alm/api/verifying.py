@@ -13,7 +13,7 @@ from alm.runtime.errors import DataError, refuse_unknown
 from alm.runtime.files import PathLike
 from alm.store.counts import CountStore
 from alm.store.file import StoreFile
-from alm.store.verify import derived_problems, file_problems, is_complete
+from alm.store.verify import derived_problems, file_problems, is_complete, read_all
 from alm.tasks.verify import Verification, count_problems, sum_problems
 
 
@@ -56,10 +56,12 @@ def _verify_source(source: ModelSource, result: Verification) -> None:
     for flaw in flaws:
         (result.notes if flaw.harmless else result.problems).append(flaw.message)
     store = source if isinstance(source, CountStore) else None
-    if counts := source.counts():
+    counts, derived = read_all(store) if store else (source.counts(), {})
+    if counts:
         result.problems += count_problems(counts, complete=bool(store and is_complete(store)))
         if store and counts.trie.suffixes.min() >= 0 and counts.counts.min() >= 0:
-            result.problems += derived_problems(store, counts)
+            result.problems += derived_problems(store, counts, derived)
+        del derived
         if not result.ok:
             return
     if store and counts:

@@ -50,7 +50,8 @@ class Sampler:
         if a longer level lists that word. Under interpolation one try in `order` succeeds at least.
         """
         levels, listed = self.levels, chains >= 0
-        self._weigh(np.unique(chains[listed & ~self._weighed[chains]]))
+        if len(fresh := chains[listed & ~self._weighed[chains]]):
+            self._weigh(np.unique(fresh))
         masses = np.where(listed, self._masses[chains], -np.inf)
         masses += levels.weights(chains) / self._temperature
         shares = np.cumsum(_scaled(masses, masses.max(axis=1, keepdims=True), 1), axis=1)

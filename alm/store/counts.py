@@ -51,12 +51,12 @@ class CountStore(StoreSource):
     def counts_up_to(self, order: int) -> Counts:
         vocabulary, numbers = read_words(self.connection)
         trie, stored = load(self.connection, self.kind, order, numbers, COUNT_COLUMNS)
-        return self._as_counts(vocabulary, trie, stored)
+        return self.as_counts(vocabulary, trie, stored)
 
     def counts_in(self, tokens: Tokens) -> Counts:
         """The counts and casings of just those n-grams that the tokens hold."""
         part = self.touched(tokens, COUNT_COLUMNS)
-        return self._as_counts(part.vocabulary, part.trie, part.stored)
+        return self.as_counts(part.vocabulary, part.trie, part.stored)
 
     def case_hints(self, tokens: Tokens) -> CaseHints:
         return CaseHints.of(self.counts_in(tokens))
@@ -66,7 +66,7 @@ class CountStore(StoreSource):
         asked = Counts.empty(self.order, folded)
         numbers = find_words(self.connection, asked.vocabulary.words)
         stored = look_up(self.connection, self.kind, asked.trie, numbers, COUNT_COLUMNS)
-        spellings = self._as_counts(asked.vocabulary, asked.trie, stored).spellings(self.settings)
+        spellings = self.as_counts(asked.vocabulary, asked.trie, stored).spellings(self.settings)
         places = asked.vocabulary.find(folded).tolist()
         return [spellings[place] if numbers[place] >= 0 else UNK for place in places]
 
@@ -113,7 +113,7 @@ class CountStore(StoreSource):
         documents = columns.get("documents", raw)
         return Evidence(trie, [bos], narrowed(counts), *whole, raw, documents, sums)
 
-    def _as_counts(self, vocabulary: Vocabulary, trie: Trie, stored: Stored) -> Counts:
+    def as_counts(self, vocabulary: Vocabulary, trie: Trie, stored: Stored) -> Counts:
         if stored.columns["count"].min() < 0:
             raise DataError("the store is damaged: a count is negative")
         casings = casing_rows.read_casings(self.connection, trie, stored)

@@ -22,8 +22,8 @@ from alm.text.tokens import BOS, EOS_FORM, MARKERS, UNK, Tokens
 
 _PREFIXED = "word >= :low AND word < :high"
 _CACHED = 1 << 14
-# A context's levels cost about as much as this many rows of a whole store; a sentence has _WORDS.
-_CONTEXT_COST, _WORDS, _FEW = 10_000, 20, 200
+# One context costs about as much as this many rows of a whole store; a sentence has _WORDS.
+_CONTEXT_COST, _WORDS, _FEW = 25_000, 20, 100
 
 
 class _Head(NamedTuple):
@@ -56,9 +56,10 @@ class StoreFollowers(Followers):
         return self._reader.levels([self._suffixes(forms, context) for context in contexts])
 
     def top(self, forms: Sequence[str], contexts: Ints, wanted: Wanted) -> Ranking:
+        self._allowance -= len(contexts) - 1  # one at a time is someone typing, who cannot wait
         rankings = []
         for context in contexts:
-            if self._source.loaded or not self._bounded:
+            if self._source.loaded or not self._bounded or self._allowance < 0:
                 return self._source.whole().followers.top(forms, contexts, wanted)
             rankings.append(self._top(self._suffixes(forms, context), wanted))
         return Ranking.joined(rankings)

@@ -14,6 +14,7 @@ from alm.ngrams.spelled import capitals_anywhere
 from alm.ngrams.statistics import Statistics, count_counts
 from alm.ngrams.trie import MAX_ORDER
 from alm.ngrams.vocabulary import WORD_BITS, fold, word_id
+from alm.runtime.arrays import Ints
 from alm.runtime.files import PathLike
 from alm.runtime.threads import blocks, parallel_map
 from alm.smoothing.choice import from_json
@@ -26,6 +27,7 @@ from alm.text.settings import TextSettings
 from alm.text.tokens import MARKERS
 
 _SHOWN = 5
+_DERIVED = ("preceders", *schema.FOLLOWER_COLUMNS)
 
 
 def file_problems(path: PathLike) -> list[str]:
@@ -127,16 +129,23 @@ def is_complete(store: CountStore) -> bool:
     return store.connection.execute(query).fetchall() == [(0,)]
 
 
-def derived_problems(store: CountStore, counts: Counts) -> Iterator[str]:
+def read_all(store: CountStore) -> tuple[Counts, dict[str, Ints]]:
+    """The counts, and the columns that are derived from them, in one pass over the rows."""
+    vocabulary, numbers = read_words(store.connection)
+    wanted = (*schema.COUNT_COLUMNS, *_DERIVED)
+    trie, stored = load(store.connection, store.kind, store.order, numbers, wanted)
+    derived = {name: stored.columns[name][: trie.contexts] for name in _DERIVED}
+    return store.as_counts(vocabulary, trie, stored), derived
+
+
+def derived_problems(store: CountStore, counts: Counts, derived: dict[str, Ints]) -> Iterator[str]:
     """The statistics, rank tables and ledger beside counts that have every suffix."""
     connection, trie = store.connection, counts.trie
     where, statistics = located(counts.vocabulary, trie), Statistics.of(counts)
-    wanted = ("preceders", *schema.FOLLOWER_COLUMNS)
-    _, stored = load(connection, store.kind, store.order, read_words(connection)[1], wanted)
-    wrong = stored.columns["preceders"][: trie.contexts] != statistics.preceders
+    wrong = derived["preceders"] != statistics.preceders
     yield from where(wrong, "has a wrong number of preceders")
     for start, stop in blocks(0, trie.contexts):
-        sums = np.column_stack([stored.columns[name][start:stop] for name in wanted[1:]])
+        sums = np.column_stack([derived[name][start:stop] for name in schema.FOLLOWER_COLUMNS])
         wrong[start:stop] = (sums != statistics.followers(start, stop)).any(axis=1)
     yield from where(wrong, "has wrong sums of its followers")
     raw = count_counts(trie, counts.vocabulary.bos, counts.counts)
