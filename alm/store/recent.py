@@ -7,7 +7,7 @@ size, and moves the recent rows of that stretch into place. No change pays for t
 """
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -20,7 +20,7 @@ RECENT = 1 << 62
 # Rows swept for each row that changes. On average, half of 1 / _PACE of the rows are then recent.
 _PACE = 6
 # SQLite keeps a copy of each page that a statement changes, until the statement ends.
-_MOVED = 1 << 12
+_MOVED = 1 << 13
 
 
 def current(table: str, row: str, low: str, span: int = 1) -> str:
@@ -76,33 +76,46 @@ def matching(
 
 
 class Writer:
-    """Changes about `changing` rows of the counts of order n."""
+    """Changes about `changing` rows of the counts of order n, which have these columns."""
 
-    def __init__(self, connection: sqlite3.Connection, n: int, changing: int) -> None:
-        self._connection, self._table = connection, f"counts_{n}"
+    def __init__(
+        self, connection: sqlite3.Connection, n: int, columns: Sequence[str], changing: int
+    ) -> None:
+        self._connection, self._table, self._columns = connection, f"counts_{n}", columns
         self._low, self._high = 0, RECENT
         if n < 2:  # these tables are small, and their rows always in place
             return
         [(size, swept)] = connection.execute("SELECT ngrams, swept FROM orders WHERE n = ?", [n])
         if _PACE * changing < size:
-            ahead = f"""SELECT key FROM {self._table} WHERE key BETWEEN ? AND {RECENT - 1}
-                ORDER BY key LIMIT 1 OFFSET ?"""
-            found = connection.execute(ahead, [swept, _PACE * changing]).fetchone()
-            self._low, self._high = swept, found[0] if found else RECENT
+            self._low, self._high = swept, self._last_of(_PACE * changing, swept, RECENT - 1) + 1
         connection.execute("UPDATE orders SET swept = ? WHERE n = ?", [self._high % RECENT, n])
-        move = f"""UPDATE OR REPLACE {self._table} SET key = key - {RECENT} WHERE key IN (
-            SELECT key FROM {self._table} WHERE key BETWEEN ? AND ? LIMIT {_MOVED})"""
-        while connection.execute(move, [self._low + RECENT, self._high - 1 + RECENT]).rowcount:
-            pass
+        self._sweep(self._low + RECENT, self._high - 1 + RECENT)
 
-    def put(self, keys: Ints, columns: Sequence[Ints]) -> None:
+    def put(self, keys: Ints, columns: Mapping[str, Ints]) -> None:
         swept = (keys >= self._low) & (keys < self._high)
-        rows.put(self._connection, self._table, [np.where(swept, keys, keys + RECENT), *columns])
+        values = [np.where(swept, keys, keys + RECENT), *map(columns.__getitem__, self._columns)]
+        rows.put(self._connection, self._table, values)
 
     def delete(self, keys: Ints) -> None:
         rows.delete(self._connection, self._table, keys)
         if _has_recent(self._connection, self._table):
             rows.delete(self._connection, self._table, keys + RECENT)
+
+    def _sweep(self, first: int, last: int) -> None:
+        """Twice as fast as an UPDATE of the keys."""
+        source = f"FROM {self._table} WHERE key BETWEEN ? AND ?"
+        moved = f"SELECT key - {RECENT}, {', '.join(self._columns)} {source}"
+        while first <= last:
+            span = first, self._last_of(_MOVED, first, last)
+            self._connection.execute(f"INSERT OR REPLACE INTO {self._table} {moved}", span)
+            self._connection.execute(f"DELETE {source}", span)
+            first = span[1] + 1
+
+    def _last_of(self, count: int, first: int, last: int) -> int:
+        """The key that ends a stretch of `count` rows from `first`; `last`, if that is sooner."""
+        query = f"SELECT key FROM {self._table} WHERE key BETWEEN ? AND ? ORDER BY key LIMIT ?, 1"
+        [key] = self._connection.execute(query, [first, last, count - 1]).fetchone() or [last]
+        return int(key)
 
 
 def _has_recent(connection: sqlite3.Connection, table: str) -> bool:

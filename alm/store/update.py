@@ -48,9 +48,12 @@ def add_counts(connection: sqlite3.Connection, change: Counts, settings: TextSet
 
     update = _Update(connection, change, old, numbers)
     for n in range(trie.order + 1):
-        table = recent.Writer(connection, n, int(trie.starts[n + 1] - trie.starts[n]))
-        for start, stop in blocks(trie.starts[n], trie.starts[n + 1], ROWS):
-            update.write(table, n, slice(start, stop))
+        spans = blocks(trie.starts[n], trie.starts[n + 1], ROWS)
+        if spans:
+            columns = schema.columns("counts", n, trie.order)
+            table = recent.Writer(connection, n, columns, int(trie.starts[n + 1] - trie.starts[n]))
+            for span in spans:
+                update.write(table, n, slice(*span))
 
     gone = old.found[trie.level(1)] & (update.counts[trie.level(1)] == 0)
     gone[vocabulary.find(permanent_words(settings))] = False
@@ -103,9 +106,9 @@ class _Update:
             self._write_ranks(n, at, keys)
         new = self._columns(n, at)
         changed = np.any([new[name] != self.old.columns[name][at] for name in new], axis=0)
-        names, written = schema.columns("counts", n, trie.order), changed & alive
+        written = changed & alive
         table.delete(keys[found & ~alive])
-        table.put(keys[written], [new[name][written] for name in names])
+        table.put(keys[written], {name: column[written] for name, column in new.items()})
 
     def _columns(self, n: int, at: slice) -> dict[str, Ints]:
         trie, before = self.change.trie, self.old.columns
