@@ -30,11 +30,6 @@ def current(table: str, row: str, low: str, span: int = 1) -> str:
     return f"({row}.key {tests[0]} OR {row}.key {tests[1]}) AND {_newest(table, row)}"
 
 
-def unsuperseded(connection: sqlite3.Connection, table: str, row: str) -> str:
-    """SQL for a pass over the whole table as it is now."""
-    return _newest(table, row) if _has_recent(connection, table) else "1"
-
-
 def _newest(table: str, row: str) -> str:
     newer = f"SELECT 1 FROM {table} WHERE key = {row}.key + (1 << 62)"
     return f"({row}.key >> 62 OR NOT EXISTS ({newer}))"

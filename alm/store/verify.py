@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 
 import numpy as np
@@ -14,14 +14,18 @@ from alm.ngrams.spelled import capitals_anywhere
 from alm.ngrams.statistics import Statistics, count_counts
 from alm.ngrams.trie import MAX_ORDER
 from alm.ngrams.vocabulary import WORD_BITS, fold, word_id
-from alm.runtime.arrays import Ints
+from alm.runtime import memory
+from alm.runtime.arrays import Ints, positions_in
+from alm.runtime.errors import DataError
 from alm.runtime.files import PathLike
 from alm.runtime.threads import blocks, parallel_map
 from alm.smoothing.choice import from_json
-from alm.store import casing_rows, header, recent, schema
+from alm.store import casing_rows, header, rows, schema
 from alm.store.connection import reading
 from alm.store.counts import CountStore
 from alm.store.levels import load
+from alm.store.page_reader import PageReader, page_reader
+from alm.store.recent import RECENT
 from alm.store.words import read_words
 from alm.text.settings import TextSettings
 from alm.text.tokens import MARKERS
@@ -69,8 +73,8 @@ def _table_problems(connection: sqlite3.Connection) -> list[str]:
 
 def _definitions(connection: sqlite3.Connection) -> dict[str, str]:
     query = r"SELECT name, sql FROM sqlite_master WHERE sql NOTNULL AND name NOT LIKE '%sqlite\_%'"
-    rows = connection.execute(rf"{query} ESCAPE '\' AND tbl_name != '_sqlite_migrations'")
-    return {name: re.sub(r"--.*|\s", "", sql) for name, sql in rows}
+    found = connection.execute(rf"{query} ESCAPE '\' AND tbl_name != '_sqlite_migrations'")
+    return {name: re.sub(r"--.*|\s", "", sql) for name, sql in found}
 
 
 def _schema_problems(
@@ -106,21 +110,36 @@ def _row_problems(connection: sqlite3.Connection, kind: schema.Kind, order: int)
     if sorted(recorded) != list(range(1, order + 1)):
         yield "the table `orders` does not list each order once"
         return
-    for n in range(order + 1):
-        typed = " AND ".join(f"typeof({c}) = 'integer'" for c in schema.columns(kind, n, order))
-        nodes = "count(DISTINCT node), max(node)" if n < order else "count(*), -1"
-        query = f"""SELECT count(*), total({typed} AND key >= 0), {nodes} FROM {kind}_{n} AS t
-            WHERE {recent.unsuperseded(connection, f"{kind}_{n}", "t")}"""
-        [(rows, sound, distinct, last)] = connection.execute(query)
-        size, handed_out = recorded.get(n, (1, 1))
-        if sound != rows:
-            yield f"`{kind}_{n}` has a negative key, or a value that is no integer"
-        elif distinct != rows or (rows and not last < handed_out):
-            yield f"`{kind}_{n}` has a node number that is taken or not handed out"
-        if n == 1 and kind == "counts":  # a word that is only listed has no row
-            [(rows,)] = connection.execute("SELECT count(*) FROM words")
-        if rows != size:
-            yield f"`orders` says {size} n-grams of order {n}, and there are {rows}"
+    with page_reader(connection) as pages:
+        for n in range(order + 1):
+            table, (size, handed_out) = f"{kind}_{n}", recorded.get(n, (1, 1))
+            try:
+                held, nodes = _current(connection, pages, table, schema.columns(kind, n, order))
+            except DataError:
+                yield f"`{table}` has a negative key, or a value that is no integer"
+                continue
+            nodes.sort()
+            if not memory.ascends(nodes, strictly=True) or (nodes[-1:] >= handed_out).any():
+                yield f"`{table}` has a node number that is taken or not handed out"
+            if n == 1 and kind == "counts":  # a word that is only listed has no row
+                [(held,)] = connection.execute("SELECT count(*) FROM words")
+            if held != size:
+                yield f"`orders` says {size} n-grams of order {n}, and there are {held}"
+
+
+def _current(
+    connection: sqlite3.Connection, pages: PageReader, table: str, columns: Sequence[str]
+) -> tuple[int, Ints]:
+    """How many rows of a table are not superseded, and their nodes if it has that column."""
+    superseded = rows.matching(connection, table, [], np.array([RECENT]), RECENT)[0] - RECENT
+    [(most,)] = connection.execute(f"SELECT count(*) FROM {table}")
+    count, nodes = 0, memory.Column(np.int64, most * ("node" in columns))
+    for keys, *values in pages.scan(table, columns):
+        current = positions_in(superseded, keys) < 0
+        count += int(np.count_nonzero(current))
+        if "node" in columns:
+            nodes.append(values[columns.index("node")][current])
+    return count, nodes.finish()
 
 
 def is_complete(store: CountStore) -> bool:
@@ -166,8 +185,8 @@ def _casing_problems(connection: sqlite3.Connection, counts: Counts) -> Iterator
         if own.codes.max(initial=0) >> 2 * n or any(len(own.mixed.get(c, ())) != n for c in mixed):
             yield f"a casing of order {n} stands for no spelling"
             return
-        [(rows,)] = connection.execute(f"SELECT count(*) FROM casings_{n}")
-        if rows != len(casing_rows.ranked_entries(casings, counts.counts, trie.level(n)).nodes):
+        [(ranked,)] = connection.execute(f"SELECT count(*) FROM casings_{n}")
+        if ranked != len(casing_rows.ranked_entries(casings, counts.counts, trie.level(n)).nodes):
             yield f"`casings_{n}` ranks casings that no n-gram has"
     capitals = capitals_anywhere(counts)
     for column, shapes in (("title", (TITLE, OPENING)), ("upper", (UPPER,))):
