@@ -103,6 +103,7 @@ def test_scoring(cli, monkeypatch, options):
 
 def test_a_long_line_is_checked_in_pieces(monkeypatch):
     monkeypatch.setattr(lines, "BLOCK_BYTES", 3)
+    monkeypatch.setattr(lines, "_DECODED_BYTES", 10)
     text = "ёж ёж ёж€€€€€\n".encode()
     assert b"".join(lines.canonical_lines([text + "\ufeffa".encode()], "t", "utf-8")) == text + b"a"
     with pytest.raises(alm.DataError, match="t, line 3: not valid UTF-8"):

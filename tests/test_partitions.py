@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from alm.ngrams.batches import BatchCounter
 from alm.ngrams.counts import Counts
 from alm.ngrams.partitions import joined, partitioned
-from alm.ngrams.vocabulary import word_id
+from alm.ngrams.vocabulary import word_ids
 from alm.text.corpus import Block
 from alm.text.settings import TextSettings
 
@@ -32,7 +32,7 @@ def test_each_partition_holds_its_own_words_ngrams_and_all_add_up(texts, order, 
     whole = counter.count(Block(text.encode(), (0,)) for text in texts)
     parts, root = partitioned(whole, number), {(): (len(texts), len(texts))}
     for i, part in enumerate(parts):
-        own = {g: c for g, c in plain.count(texts, order).items() if word_id(g[0]) % number == i}
+        own = {g: c for g, c in plain.count(texts, order).items() if word_ids(g)[0] % number == i}
         assert listed(part)[0] == own | (root if ("<s>",) in own else {})
     assert listed(joined(parts)) == listed(Counts.total(parts)) == listed(whole)
     assert joined(parts).trie.first.tolist() == whole.trie.first.tolist()

@@ -14,7 +14,7 @@ import plain
 import pytest
 
 import alm
-from alm.ngrams.vocabulary import word_id, word_ids
+from alm.ngrams.vocabulary import word_ids
 from alm.store import pages, schema, words
 
 
@@ -28,14 +28,14 @@ def store(cli):
 
 def test_word_ids_never_change():
     # XXH3-64 of no input is 0x2D06800538D394C2, by its specification.
-    assert word_id("") == 0x2D06800538D394C2
-    assert (word_id("<s>"), word_id("the")) == (1, 5409530564136091005)
+    assert word_ids([""]) == 0x2D06800538D394C2
+    assert word_ids(["<s>", "the"]).tolist() == [1, 5409530564136091005]
 
 
 def test_vocabulary_view(store):
     rows = {row["word"]: row for row in alm.open(store).sql("SELECT * FROM vocabulary")}
     assert rows["saw"] == {
-        "id": word_id("saw"),
+        "id": word_ids(["saw"])[0],
         "word": "saw",
         "count": 2,
         "documents": 1,

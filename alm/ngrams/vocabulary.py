@@ -52,13 +52,11 @@ RESERVED_IDS = {
 }
 
 
-def word_id(word: str) -> int:
-    """XXH3-64 of the UTF-8 form, with the top bit cleared since SQLite's integers are signed."""
-    return RESERVED_IDS.get(word) or xxh3_64_intdigest(word.encode()) & (1 << 63) - 1
-
-
 def word_ids(words: Sequence[str]) -> Ints:
-    return np.fromiter(map(word_id, words), np.int64, len(words))
+    """XXH3-64 of the UTF-8 form, with the top bit cleared since SQLite's integers are signed."""
+    hashes = map(xxh3_64_intdigest, map(str.encode, words))
+    ids = np.fromiter(map(RESERVED_IDS.get, words, hashes), np.uint64, len(words))
+    return ids.view(np.int64) & (1 << 63) - 1
 
 
 def fold(forms: Sequence[str], keep_case: bool) -> list[str]:

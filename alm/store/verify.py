@@ -13,7 +13,7 @@ from alm.ngrams.naming import located
 from alm.ngrams.spelled import capitals_anywhere
 from alm.ngrams.statistics import Statistics, count_counts
 from alm.ngrams.trie import MAX_ORDER
-from alm.ngrams.vocabulary import WORD_BITS, fold, word_id
+from alm.ngrams.vocabulary import WORD_BITS, fold, word_ids
 from alm.runtime import memory
 from alm.runtime.arrays import Ints, positions_in
 from alm.runtime.errors import DataError
@@ -99,8 +99,10 @@ def _word_problems(connection: sqlite3.Connection, settings: TextSettings) -> It
     if len(set(ids.values())) < len(ids):
         yield "two words have one id"
     yield from (f"{marker} is missing from the words" for marker in MARKERS if marker not in ids)
-    for word, folded in zip(ids, fold(list(ids), settings.keep_case), strict=True):
-        if word != folded or word_id(word) != ids[word]:
+    words = list(ids)
+    rights = zip(fold(words, settings.keep_case), word_ids(words).tolist(), strict=True)
+    for word, right in zip(words, rights, strict=True):
+        if (word, ids[word]) != right:
             yield f"the word {word!r} has a wrong id or letter case"
             return
 

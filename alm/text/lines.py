@@ -15,6 +15,8 @@ BLOCK_BYTES = 1 << 22
 MAX_LINE_BYTES = 1 << 29
 # A long line is held whole, and again once its ends are mended; its tokens take the rest.
 _LINE_COPIES = 3
+# Decoding holds the GIL, and is quickest while its result stays in the cache.
+_DECODED_BYTES = 1 << 16
 
 
 def read_lines(
@@ -87,7 +89,7 @@ def _has_bom(block: bytes) -> bool:
     """Raises UnicodeDecodeError, as for the whole block, unless that is UTF-8."""
     view, start, found = memoryview(block), 0, False
     while start < len(block):
-        stop = start + 2 * BLOCK_BYTES + 4
+        stop = start + _DECODED_BYTES
         try:
             text, size = codecs.utf_8_decode(view[start:stop], "strict", stop >= len(block))
         except UnicodeDecodeError as error:
