@@ -41,10 +41,10 @@ def test_the_advice_is_enough():
     alm.configure(memory="1G")
     with pytest.raises(BudgetError) as caught:
         claimed(801 * M)
-    message = "it does not fit in --memory 1G; it needs --memory 1.1G"
+    message = "it does not fit in --memory 1G; try --memory 1.2G"
     assert str(caught.value) == str(pickle.loads(pickle.dumps(caught.value))) == message
     assert limits.memory_budget() == G
-    alm.configure(memory="1.1G")
+    alm.configure(memory="1.2G")
     assert claimed(801 * M).size == 801 * M
 
 
@@ -53,7 +53,7 @@ def test_a_forecast_leaves_out_what_was_read_ahead():
     with pytest.raises(BudgetError) as caught, forecasting("reading", 100) as advance:
         advance(10), advance(10)
         Claim("it").resize(300 * M, growing=True)
-    assert str(caught.value).endswith("after 10% of the input; at this rate --memory 3.3G would do")
+    assert str(caught.value).endswith("after 10% of the input; at this rate, try --memory 3.3G")
 
 
 def test_the_default_rises_up_to_half_of_the_machine(caplog):
@@ -81,8 +81,8 @@ def heavy(cli, monkeypatch):
 def test_sizes_tell_of_the_vocabulary(cli, heavy):
     for command in ("export a.db b.arpa", "ppl a.alm a.txt", "merge b.db a.db"):
         line = cli(*command.split(), "--memory", "500M", status=1).err
-        assert "(2,003 words) does not fit in --memory 500M; it needs --memory 620M" in line
-        cli(*command.split(), "--memory", "620M")
+        assert "(2,003 words) does not fit in --memory 500M; try --memory 710M" in line
+        cli(*command.split(), "--memory", "710M")
 
 
 def test_a_store_is_scored_by_its_rows_if_its_words_do_not_fit(cli, heavy):
@@ -93,7 +93,7 @@ def test_a_store_is_scored_by_its_rows_if_its_words_do_not_fit(cli, heavy):
 def test_an_encrypted_model_is_refused_and_not_spilled(monkeypatch):
     alm.configure(memory="400M")
     monkeypatch.setattr(memory, "_map", None)
-    with pytest.raises(BudgetError, match=r"never spilled, does not fit .* needs --memory 520M"):
+    with pytest.raises(BudgetError, match=r"never spilled, does not fit .* try --memory 900M"):
         memory.keep_off_disk(300 * M)
     held = memory.empty(150 * M, "uint8")
     with pytest.raises(BudgetError, match="try --memory"):

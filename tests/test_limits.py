@@ -85,10 +85,13 @@ def test_length_of_a_line(refusal):
             file.write(head + b"x" * 100_000)
             file.truncate(1 << 32)
     assert "line 3: the line is over 4,194,304 bytes" in refusal("ppl long.arpa a.txt")
-    assert "line 2: over the limit of 536,870,912" in refusal("train lm.db long.txt --memory 2G")
-    line = refusal("train lm.db long.txt --memory 400M")
-    assert line.startswith("long.txt, line 2: the line (")
-    assert "does not fit in --memory 400M" in line
+    assert "line 2: over the limit of 536,870,912" in refusal("train lm.db long.txt")
+    with Path("long.txt").open("r+b") as file:
+        file.truncate(4 + 500_000_000)
+    assert refusal("train lm.db long.txt --memory 400M") == (
+        "long.txt, line 2: the line (500,000,000 bytes) does not fit in --memory 400M; "
+        "try --memory 1.8G"
+    )
 
 
 def test_vocabulary_in_a_header(refusal):
@@ -98,7 +101,7 @@ def test_vocabulary_in_a_header(refusal):
     )
     write_arpa(f"ngram 1={2**26}")
     assert refusal("ppl in.arpa a.txt --memory 2G") == (
-        "the vocabulary (67,108,864 words) does not fit in --memory 2G; it needs --memory 25G"
+        "the vocabulary (67,108,864 words) does not fit in --memory 2G; try --memory 24G"
     )
     if sys.platform == "linux":
         assert "does not fit in 600M, half of the memory" in refusal("ppl in.arpa a.txt")
@@ -112,7 +115,7 @@ def test_vocabulary_of_a_text(refusal):
     assert line.startswith("the vocabulary (1,048,")
     assert "words so far) does not fit in --memory 400M, after " in line
     # All of it needs 900M. The forecast allows for a block that may have been read ahead.
-    assert line.endswith("at this rate --memory 1.7G would do")
+    assert line.endswith("at this rate, try --memory 1.7G")
 
 
 def test_count(refusal):

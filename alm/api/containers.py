@@ -20,7 +20,7 @@ from alm.store.counts import CountStore
 from alm.store.ledger import Entry, find_entries
 
 # The arrays of one n-gram, on its way from a store to a container.
-_PACKING_BYTES = 60
+_PACKING_BYTES = 40
 
 
 def provenance(source: ModelSource) -> tuple[dict[str, Any], list[Entry]] | None:

@@ -20,7 +20,7 @@ from alm.model.backoff import BackoffModel
 from alm.model.lookup import build_index
 from alm.model.source import ModelSource
 from alm.ngrams.case_hints import CaseHints
-from alm.ngrams.casings import Casings, spell
+from alm.ngrams.casings import Casings, claim_mixed, spell
 from alm.ngrams.counts import MAX_COUNT, Counts
 from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary
@@ -221,6 +221,7 @@ class Container(ModelSource):
         archive, nodes = self._archive, self._nodes("counts/casings.steps", trie)
         table = archive.array("counts/casings.table", ["int64"])
         codes = memory.take(table, archive.array("counts/casings.codes", INT32, len(nodes)))
+        claim_mixed(int(np.count_nonzero(table < 0)))
         shapes = self._json("counts/casings.mixed")
         mixed = dict(zip(table[table < 0].tolist(), shapes, strict=True))
         odd = memory.where(len(codes), lambda at: codes[at] < 0)

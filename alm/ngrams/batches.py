@@ -26,7 +26,7 @@ from alm.text.tokens import BOS_FORM, Encoder, Tokens, compact
 # A token takes 16 bytes while it is counted; the rest of the budget is for the counts.
 BYTES_PER_TOKEN = 48
 # The tokenizer keeps each spelling that it has met, which leaves less room for a batch.
-_TOKENS_PER_FORM = 4
+_TOKENS_PER_FORM = 8
 _FEW_TOKENS = 1 << 22
 _FAN_IN = 32
 _SAMPLED = 64
@@ -123,8 +123,8 @@ class BatchCounter:
         self._claim.cover(self._forms_seen, self._form_size, growing=True)
         if not self.settings.keep_case:
             mixed = sum(isinstance(shape_of(f, f.lower()), str) for f in new[_SAMPLED::_SAMPLED])
-            # Each stands at every place of an n-gram of every order.
-            ngrams = _SAMPLED * mixed * self.order * (self.order + 1) // 2
+            # Each is in n-grams of every order, at more places the longer they are.
+            ngrams = _SAMPLED * mixed * self.order * (self.order + 1) // 3
             self._mixed_claim.resize(self._mixed_claim.size + ngrams * MIXED_BYTES, growing=True)
 
     def _count_long(self, ids: Ints, pieces: list[Stretch]) -> Counts:

@@ -19,7 +19,7 @@ from alm.runtime.threads import BLOCK, blocks, parallel_map
 LOWER, TITLE, UPPER, OPENING = range(4)
 """OPENING is TITLE on a sentence's first word, where it says little about the word."""
 Shape = int | str
-MIXED_CASINGS, MIXED_BYTES = "the list of casings such as iPhone", 330
+MIXED_CASINGS, MIXED_BYTES = "the list of casings such as iPhone", 450
 
 
 def spell(word: str, shape: Shape) -> str:
@@ -44,6 +44,13 @@ def shape_of(form: str, word: str) -> Shape:
     return form
 
 
+def claim_mixed(count: int) -> Claim:
+    """For so many entries of `Casings.mixed`. A reader calls it first, to be refused in time."""
+    claim = Claim(MIXED_CASINGS, shared=True)
+    claim.resize(count * MIXED_BYTES, f"{count:,} n-grams")
+    return claim
+
+
 def _none() -> Ints:
     return np.zeros(0, np.int64)
 
@@ -61,8 +68,7 @@ class Casings:
 
     def __post_init__(self) -> None:
         if len(self.mixed) > 1 << 15:
-            vars(self)["_claim"] = claim = Claim(MIXED_CASINGS, shared=True)
-            claim.resize(len(self.mixed) * MIXED_BYTES, f"{len(self.mixed):,} n-grams")
+            vars(self)["_claim"] = claim_mixed(len(self.mixed))
 
     @classmethod
     def total(cls, parts: Sequence["Casings"]) -> "Casings":

@@ -24,7 +24,8 @@ class Spelled:
         self._variants = memory.zeros(len(counts.trie), np.int32)
         self._shapes, codes, mixed = _shape_table(casings, counts.order)
         if len(codes):
-            self._claim = WordClaim(len(words))  # for two more spellings of each
+            self._claim = WordClaim()
+            self._claim.cover(len(words), 0, each=250)  # for two more spellings of each
             cased = [spell(word, shape) for shape in (TITLE, UPPER) for word in words]
             self.forms = [*words, *cased, *mixed]
             for span in blocks(0, len(counts.trie)):

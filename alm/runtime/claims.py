@@ -15,6 +15,8 @@ from alm.runtime import limits
 from alm.runtime.errors import DataError
 from alm.runtime.report import Advance, notice, progress
 
+_SPARE = 100_000_000
+
 
 class _Entry(NamedTuple):
     what: str
@@ -71,13 +73,11 @@ class BudgetError(DataError):
         room = _spelled(self._most)
         room = f"--memory {room}" if self._given else f"{room}, half of the memory that there is"
         refusal = f"{self.subject} does not fit in {room}"
-        if self.read < 1:
-            whole = _rounded(self.need + min(self.growing * (1 / self.read - 1), self._scope))
-            share = f"{100 * self.read:.2g}%" if self.read < 0.99 else "99%"
-            return f"{refusal}, after {share} of the input; at this rate --memory {whole} would do"
-        if self.growing:
-            return f"{refusal}; try --memory {_rounded(self.need + self.growing)}, or more"
-        return f"{refusal}; it needs --memory {_rounded(self.need)}"
+        if self.read == 1:
+            return f"{refusal}; try --memory {_advice(self.need + self.growing)}"
+        whole = _advice(self.need + min(self.growing * (1 / self.read - 1), self._scope))
+        share = f"{min(100 * self.read, 99):.2g}%"
+        return f"{refusal}, after {share} of the input; at this rate, try --memory {whole}"
 
 
 def has_room(size: int) -> bool:
@@ -122,10 +122,11 @@ def _release(key: int) -> None:
     limits.set_aside(_total())
 
 
-def _rounded(size: float) -> str:
-    """Up, to two digits, with a little to spare."""
+def _advice(need: float) -> str:
+    """With room for the small claims that are yet to come, and rounded up to two digits."""
+    size = need + _SPARE
     step = 10 ** (int(math.log10(size)) - 1)
-    return _spelled(math.ceil(1.03 * size / step) * step)
+    return _spelled(math.ceil(size / step) * step)
 
 
 def _spelled(size: int) -> str:

@@ -55,7 +55,7 @@ def keep_off_disk(expected: int = 0) -> None:
     """
     global _secret
     _secret = True
-    _unspilled.resize(_held_bytes() + expected)
+    _unspilled.resize(_held_bytes() + expected, growing=True)
     _unspilled.resize(_held_bytes())
 
 
@@ -241,7 +241,7 @@ def _allocate(
         return make(size, dtype)
     if not resident and not _fits(size * dtype.itemsize):
         return _in_file(size, dtype)
-    if size * dtype.itemsize >= 16 * LARGE:
+    if size * dtype.itemsize >= min(16 * LARGE, memory_budget() // 30):
         _trim_heap()
     values = make(size, dtype)
     _hold(values, values.nbytes)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from alm.ngrams.casings import LOWER, Casings, Shape
+from alm.ngrams.casings import LOWER, Casings, Shape, claim_mixed
 from alm.ngrams.trie import Trie
 from alm.runtime import memory
 from alm.runtime.arrays import Ints
@@ -54,7 +54,8 @@ def read_casings(connection: sqlite3.Connection, trie: Trie, stored: Stored) -> 
 def with_mixed(connection: sqlite3.Connection, casings: Casings) -> Casings:
     query = """SELECT json_group_object(casing, json(shapes))
         FROM json_each(?) CROSS JOIN mixed_casings ON casing = value"""
-    [(found,)] = connection.execute(query, [as_json(casings.mixed_codes())])
+    claim_mixed(len(codes := casings.mixed_codes()))
+    [(found,)] = connection.execute(query, [as_json(codes)])
     mixed = {int(code): shapes for code, shapes in json.loads(found).items()}
     return Casings(casings.nodes, casings.codes, casings.counts, mixed)
 

@@ -34,7 +34,8 @@ class Oovs:
 
     def add(self, tokens: Tokens, unknown: Bools) -> None:
         if self._every or self._tokens < _SAMPLE:
-            ids = tokens.ids
+            some = slice(None if self._every else _SAMPLE)
+            ids, unknown = tokens.ids[some], unknown[some]
             self._tokens += len(ids)
             self._words += int(np.count_nonzero(ids > EOS_FORM))
             tallies = np.bincount(ids[unknown])

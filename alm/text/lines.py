@@ -1,6 +1,7 @@
 """A file as blocks of whole lines in one canonical form: UTF-8, no BOM, LF."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -34,7 +35,7 @@ def canonical_lines(
         chunks = (text.encode() for text in codecs.iterdecode(chunks, encoding))
     lines_before = 0
     try:
-        for block in _whole_lines(chunks):
+        for block in _whole_lines(iter(chunks)):
             original = block
             if b"\r" in block:
                 block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -61,22 +62,44 @@ def canonical_lines(
         ) from None
 
 
-def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+def _whole_lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
     held: list[bytes | memoryview] = []
-    size, claim = 0, Claim("the line", most=MAX_LINE_BYTES * _LINE_COPIES)
+    size, claim = 0, Claim("the line")
     for chunk in chunks:
         # A CR that ends the chunk may be half of a CRLF.
         cut = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
-        if (size := len(chunk) - cut + (0 if cut else size)) > MAX_LINE_BYTES:
-            raise OverflowError
+        size = _within_limit(len(chunk) - cut + (0 if cut else size))
         if size > 2 * BLOCK_BYTES and size * _LINE_COPIES > claim.size:
-            claim.resize(size * _LINE_COPIES, f"{size:,} bytes so far", growing=True)
+            try:
+                claim.resize(size * _LINE_COPIES)
+            except BudgetError as error:
+                held.clear()
+                raise _for_whole_line(error, size, chunks) from None
         if cut:
             held.append(memoryview(chunk)[:cut])
             yield _taken(held)
         held.append(chunk[cut:])
     if any(held):
         yield _taken(held)
+
+
+def _within_limit(size: int) -> int:
+    if size > MAX_LINE_BYTES:
+        raise OverflowError
+    return size
+
+
+def _for_whole_line(error: BudgetError, read: int, chunks: Iterator[bytes]) -> BudgetError:
+    """The line is read to its end, and not kept, so as to say what all of it needs."""
+    size = read
+    for chunk in chunks:
+        end = re.search(rb"[\r\n]", chunk) if b"\n" in chunk or b"\r" in chunk else None
+        size = _within_limit(size + (end.start() if end else len(chunk)))
+        if end:
+            break
+    error.subject += f" ({size:,} bytes)"
+    error.need += (size - read) * _LINE_COPIES
+    return error
 
 
 def _taken(pieces: list[bytes | memoryview]) -> bytes:
