@@ -178,12 +178,14 @@ def test_colliding_words_are_refused_and_never_merged(cli, monkeypatch, first):
     assert Path("lm.db").exists() == bool(first)
 
 
-def paged(columns, spans):
+def paged(columns, spans, filler=0):
     with closing(sqlite3.connect(":memory:")) as empty:
         empty.executescript("PRAGMA page_size = 4096; CREATE TABLE t (k INTEGER PRIMARY KEY, a, b)")
-        stream = io.BytesIO()
-        writer = pages.PageWriter(stream, io.BytesIO(empty.serialize()))
-    writer.fill(2, spans, lambda start, stop: [column[start:stop] for column in columns])
+        empty.execute(f"CREATE TABLE other AS SELECT zeroblob({filler})")
+        image = io.BytesIO(empty.serialize())
+    writer = pages.PageWriter(stream := io.BytesIO())
+    writer.fill("t", spans, lambda start, stop: [column[start:stop] for column in columns])
+    writer.finish(image, {"t": 2})
     return stream.getvalue()
 
 
@@ -202,7 +204,16 @@ def test_sqlite_reads_the_pages_that_we_write(both_ways, size, step):
             assert connection.execute("SELECT * FROM t WHERE k = ?", row[:1]).fetchone() == row
 
 
-@pytest.mark.parametrize("lock_page", [3, 4, 6, 7, 8])
+@pytest.mark.parametrize("filler", [0, 10_000, 30_000, 100_000])
+def test_leaves_make_way_for_small_tables_of_any_size(monkeypatch, filler):
+    monkeypatch.setattr(pages, "_MOVED_PAGES", 2)
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.deserialize(paged(np.arange(4500).reshape(3, -1), [(0, 1500)], filler))
+        assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        assert connection.execute("SELECT count(*), sum(a) FROM t").fetchone() == (1500, 3374250)
+
+
+@pytest.mark.parametrize("lock_page", [4, 6, 7, 8, 9])
 def test_the_lock_page_is_left_out(monkeypatch, lock_page):
     monkeypatch.setattr(pages, "LOCK_PAGE", lock_page)
     image = paged(np.arange(4500).reshape(3, -1), [(0, 800), (800, 1500)])

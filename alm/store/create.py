@@ -17,7 +17,7 @@ from alm.ngrams.vocabulary import Vocabulary
 from alm.runtime.arrays import Ints
 from alm.runtime.limits import memory_budget
 from alm.runtime.memory import spilling
-from alm.runtime.threads import blocks
+from alm.runtime.threads import blocks, together
 from alm.store import casing_rows, header, ledger, rows, schema, words
 from alm.store.levels import ROWS, keys_of
 from alm.store.pages import PageWriter
@@ -47,7 +47,7 @@ def write_counts(
         node = np.arange(start, stop) - trie.starts[n]
         return [*own, node, statistics.preceders[span], *statistics.followers(start, stop).T]
 
-    with _small_tables(stream, "counts", vocabulary, trie, settings, columns) as connection:
+    def add_details(connection: sqlite3.Connection) -> None:
         numbers = np.arange(len(vocabulary))
         imported = any(entry.kind != "text" for entry in entries)
         capitals = capitals_anywhere(counts) if imported else counts.casings
@@ -63,6 +63,8 @@ def write_counts(
         header.add_counts_of_counts(connection, raw, statistics.counts_of_counts)
         ledger.add_entries(connection, entries)
 
+    _write(stream, "counts", vocabulary, trie, settings, columns, add_details)
+
 
 def write_probabilities(stream: BinaryIO, model: BackoffModel) -> None:
     trie, vocabulary, settings = model.trie, model.vocabulary, model.settings.to_json()
@@ -74,42 +76,47 @@ def write_probabilities(stream: BinaryIO, model: BackoffModel) -> None:
         node = np.arange(start, stop) - trie.starts[n]
         return [logprobs, node, to_fixed(model.backoffs[start:stop])]
 
-    with _small_tables(stream, "probabilities", vocabulary, trie, settings, columns) as connection:
+    def add_details(connection: sqlite3.Connection) -> None:
         differing = [i for i, word in enumerate(vocabulary.words) if word != model.spellings[i]]
         spellings = [model.spellings[i] for i in differing]
         words.set_spellings(connection, "title", np.array(differing), spellings)
 
+    _write(stream, "probabilities", vocabulary, trie, settings, columns, add_details)
 
-@contextmanager
-def _small_tables(
+
+def _write(
     stream: BinaryIO,
     kind: schema.Kind,
     vocabulary: Vocabulary,
     trie: Trie,
     settings: Mapping[str, Any],
     columns: Columns,
-) -> Iterator[sqlite3.Connection]:
-    """A database for the caller to add to. It is then written out, with the rows."""
-    with _scratch() as (connection, image):
+    add_details: Callable[[sqlite3.Connection], None],
+) -> None:
+    def write_small_tables() -> None:
         schema.create(connection, kind, trie.order)
         connection.executescript("PRAGMA secure_delete = ON; BEGIN")
         header.write_settings(connection, {**settings, "kind": kind, "order": trie.order})
         words.add_words(connection, vocabulary.words)
         for n, size in enumerate(trie.sizes, 1):
             header.grow_order(connection, n, size, size)
-        yield connection
+        add_details(connection)
         connection.execute("COMMIT")
-        roots = dict(connection.execute("SELECT name, rootpage FROM sqlite_master"))
-        pages = PageWriter(stream, image)
 
     def level_rows(n: int, start: int, stop: int) -> Sequence[Ints]:
         keyed = [_keys(trie, n, start, stop), *columns(n, start, stop)]
         # A word that is only listed has no count, and so no row.
         return [c[keyed[1] > 0] for c in keyed] if kind == "counts" and n == 1 else keyed
 
-    for n in range(trie.order + 1):
-        spans = blocks(trie.starts[n], trie.starts[n + 1], _ROWS)
-        pages.fill(roots[f"{kind}_{n}"], spans, partial(level_rows, n))
+    def write_rows() -> None:
+        for n in range(trie.order + 1):
+            spans = blocks(trie.starts[n], trie.starts[n + 1], _ROWS)
+            pages.fill(f"{kind}_{n}", spans, partial(level_rows, n))
+
+    pages = PageWriter(stream)
+    with _scratch() as (connection, image):
+        together(write_small_tables, write_rows)
+        pages.finish(image, dict(connection.execute("SELECT name, rootpage FROM sqlite_master")))
 
 
 @contextmanager
@@ -119,7 +126,9 @@ def _scratch() -> Iterator[tuple[sqlite3.Connection, BinaryIO]]:
         with spilling():
             path, image = spill_database(stack)
             stack.enter_context(image)
-        connection = stack.enter_context(closing(sqlite3.connect(path, isolation_level=None)))
+        connection = stack.enter_context(
+            closing(sqlite3.connect(path, isolation_level=None, check_same_thread=False))
+        )
         connection.executescript(
             "PRAGMA journal_mode = MEMORY; PRAGMA temp_store = MEMORY; PRAGMA synchronous = OFF;"
             f"PRAGMA cache_size = -{memory_budget() // 48 // 1024}"

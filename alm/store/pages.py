@@ -5,9 +5,10 @@ than INSERT. The layout is that of https://www.sqlite.org/fileformat2.html, sect
 Only a file that SQLite has not yet opened is ever written this way.
 """
 
+import os
 import shutil
-from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain, islice
 from typing import BinaryIO
 
 import numpy as np
@@ -15,7 +16,7 @@ import numpy as np
 from alm.runtime.arrays import Array, Bytes, Ints
 from alm.runtime.kernels import inline, kernel_over
 from alm.runtime.machine import leading_zeros, store8, swap_bytes
-from alm.runtime.threads import parallel_map
+from alm.runtime.threads import blocks, parallel_map
 from alm.store.schema import PAGE_SIZE
 
 # SQLite keeps its file locks at this offset, and leaves the page there unused.
@@ -23,7 +24,7 @@ LOCK_PAGE = (1 << 30) // PAGE_SIZE + 1
 
 # Left free on each leaf, so that adding a little text does not split every page.
 _SPARE = PAGE_SIZE // 12
-_FAN_OUT = 256
+_FAN_OUT, _MOVED_PAGES = 256, 256
 _LEAF, _INTERIOR = 13, 5
 _PAGE_COUNT_OFFSET = 28
 
@@ -33,47 +34,66 @@ _TYPES = np.array([1, 2, 3, 4, 5, 5, 6, 6]).repeat(8)
 
 
 class PageWriter:
-    def __init__(self, stream: BinaryIO, image: BinaryIO) -> None:
-        """`image` is a whole database, which is copied, and gets the tables' pages appended."""
-        self._stream = stream
-        shutil.copyfileobj(image, stream, 1 << 20)
-        self._count = image.tell() // PAGE_SIZE
+    """The leaves are written first, so that SQLite can make the rest of the database meanwhile."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream, self._count = stream, 0
+        self._roots: dict[str, Bytes] = {}
+        self._leaves: dict[str, tuple[Ints, Ints]] = {}  # their numbers, and last keys
 
     def fill(
         self,
-        root: int,
+        table: str,
         spans: Iterable[tuple[int, int]],
         rows: Callable[[int, int], Sequence[Ints]],
     ) -> None:
         """`rows(*span)` gives integer columns, of which the first is the ascending key."""
         batches = parallel_map(lambda span: _leaves(rows(*span)), spans)
         batches = (batch for batch in batches if len(batch[0]))
-        first, second = next(batches, None), next(batches, None)
-        if first is None:
-            return
-        pages, keys = first
-        if second or len(pages) > 1:
-            leaves = chain([first], [second] if second else [], batches)
-            written = [(self._append(pages), keys) for pages, keys in leaves]
-            pages, keys = _interiors(*map(np.concatenate, zip(*written, strict=True)))
+        head = list(islice(batches, 2))
+        if sum(len(pages) for pages, _ in head) > 1:
+            written = [(self._append(pages), keys) for pages, keys in chain(head, batches)]
+            numbers, keys = map(np.concatenate, zip(*written, strict=True))
+            self._leaves[table] = numbers, keys
+        elif head:
+            self._roots[table] = head[0][0]
+
+    def finish(self, image: BinaryIO, roots: Mapping[str, int]) -> None:
+        """`image` is a whole database, in which the tables are empty and have these root pages."""
+        size = image.seek(0, os.SEEK_END) // PAGE_SIZE
+        self._count = max(self._count, size)
+        for table, (numbers, keys) in self._leaves.items():
+            for span in blocks(0, int(numbers.searchsorted(size, "right")), _MOVED_PAGES):
+                numbers[slice(*span)] = self._append(self._read(numbers[slice(*span)]))
+            pages, keys = _interiors(numbers, keys)
             while len(pages) > 1:
                 pages, keys = _interiors(self._append(pages), keys)
-        self._patch((root - 1) * PAGE_SIZE, pages.tobytes())
-        self._patch(_PAGE_COUNT_OFFSET, self._count.to_bytes(4))
+            self._roots[table] = pages
+        self._stream.seek(image.seek(0))
+        shutil.copyfileobj(image, self._stream, 1 << 20)
+        for table, page in self._roots.items():
+            self._write((roots[table] - 1) * PAGE_SIZE, page.data)
+        self._write(_PAGE_COUNT_OFFSET, self._count.to_bytes(4))
+
+    def _read(self, numbers: Ints) -> Bytes:
+        """Pages that follow one another, but for the lock page."""
+        self._stream.seek(int(numbers[0] - 1) * PAGE_SIZE)
+        data = self._stream.read(int(numbers[-1] - numbers[0] + 1) * PAGE_SIZE)
+        pages: Bytes = np.frombuffer(data, np.uint8).reshape(-1, PAGE_SIZE)[numbers - numbers[0]]
+        return pages
 
     def _append(self, pages: Bytes) -> Ints:
         numbers = np.arange(len(pages)) + self._count + 1
         if numbers[0] <= LOCK_PAGE <= numbers[-1]:
             pages = np.insert(pages, LOCK_PAGE - numbers[0], 0, axis=0)
             numbers += numbers >= LOCK_PAGE
-        self._stream.write(pages.data)
+        self._write(self._count * PAGE_SIZE, pages.data)
         self._count += len(pages)
         return numbers
 
-    def _patch(self, offset: int, data: bytes) -> None:
+    def _write(self, offset: int, data: bytes | memoryview) -> None:
         self._stream.seek(offset)
         self._stream.write(data)
-        self._stream.seek(self._count * PAGE_SIZE)
 
 
 def _leaves(columns: Sequence[Ints]) -> tuple[Bytes, Ints]:
