@@ -20,19 +20,20 @@ from alm.runtime.kernels import kernel
 def first(values):
     return step(values[0])
 
-print(first(np.array([10])), "numba" in sys.modules)
+result = first(np.array([10]))
+print(result, "numba" if "numba" in sys.modules else "cache" * any(first._compiled.values()))
 """
 
 
 @pytest.fixture
 def run(tmp_path):
-    """Runs the program with a helper that adds `amount`; gives its result, and if it compiled."""
+    """Runs the program with a helper that adds `amount`; gives its result, and its code's source."""
     (tmp_path / "main.py").write_text(PROGRAM)
 
-    def run(amount, cache="cache"):
+    def run(amount, cache="cache", limit="0"):
         helper = f"AMOUNTS = (0, {amount})\n@inline\ndef step(x):\n    return x + AMOUNTS[1]\n"
         (tmp_path / "helper.py").write_text(f"from alm.runtime.kernels import inline\n{helper}")
-        environment = {**os.environ, "ALM_INTERPRET_LIMIT": "0", "PYTHONDONTWRITEBYTECODE": "1"}
+        environment = {**os.environ, "ALM_INTERPRET_LIMIT": limit, "PYTHONDONTWRITEBYTECODE": "1"}
         environment["ALM_CACHE_DIR"] = str(tmp_path / cache)
         printed = subprocess.check_output([sys.executable, tmp_path / "main.py"], env=environment)
         return printed.decode().strip()
@@ -41,15 +42,20 @@ def run(tmp_path):
 
 
 def test_a_cached_kernel_needs_no_numba_and_follows_a_change_in_another_file(run):
-    assert [run(1), run(2), run(1)] == ["11 True", "12 True", "11 False"]
+    assert [run(1), run(2), run(1)] == ["11 numba", "12 numba", "11 cache"]
+
+
+def test_a_middling_job_uses_the_cache_but_does_not_wait_for_the_compiler(run):
+    limits = ["50000", "0", "50000", "100000"]
+    assert [run(1, limit=limit) for limit in limits] == ["11", "11 numba", "11 cache", "11"]
 
 
 def test_a_damaged_or_unwritable_cache_only_costs_time(run, tmp_path):
     run(1)
     [cached] = (tmp_path / "cache").iterdir()
     cached.write_bytes(cached.read_bytes()[:-100])
-    assert [run(1), run(1)] == ["11 True", "11 False"]
-    assert run(1, cache="main.py/cache") == "11 True"
+    assert [run(1), run(1)] == ["11 numba", "11 cache"]
+    assert run(1, cache="main.py/cache") == "11 numba"
 
 
 @kernel

@@ -30,8 +30,10 @@ R = TypeVar("R")
 CALLABLE: dict[Any, Callable[[], Any] | None] = {}
 """The functions that kernels may call, each with what makes its compiled form, if not numba."""
 
-# Array elements, over all calls so far, that cost about as much interpreted as loading LLVM.
+# Array elements that may be interpreted, over all calls, before kernels are compiled.
 _budget = int(os.environ.get("ALM_INTERPRET_LIMIT", 100_000))
+# Below this much of it, as long has been spent as loading LLVM takes, and cached code is used.
+_CACHED_BELOW = 85_000
 _lock = threading.RLock()
 _forking = ExitStack()
 
@@ -57,7 +59,7 @@ class Kernel(Generic[P, R]):
     def __init__(self, function: Callable[P, R], measured: slice) -> None:
         self._function = function
         self._measured = measured
-        self._compiled: dict[tuple[Any, ...], Callable[P, R]] = {}
+        self._compiled: dict[tuple[Any, ...], Callable[P, R] | None] = {}
         update_wrapper(self, function)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
@@ -65,23 +67,29 @@ class Kernel(Generic[P, R]):
         if _budget > 0:
             arrays = [a for a in args[self._measured] if isinstance(a, np.ndarray)]
             _budget -= max((array.size for array in arrays), default=1)
-            if _budget > 0:
-                return self._function(*map(_view, args), **kwargs)
-        kinds = tuple(
-            [
-                (a.dtype, a.ndim, a.flags.c_contiguous) if isinstance(a, np.ndarray) else type(a)
-                for a in args
-            ]
-        )
-        if kinds not in self._compiled:
-            from alm.runtime.loader import load
+        if _budget < _CACHED_BELOW:
+            kinds = tuple(
+                [
+                    (a.dtype, a.ndim, a.flags.c_contiguous)
+                    if isinstance(a, np.ndarray)
+                    else type(a)
+                    for a in args
+                ]
+            )
+            if compiled := self._compiled.get(kinds) or self._load(kinds):
+                return compiled(*args, **kwargs)
+        return self._function(*map(_view, args), **kwargs)
 
-            with _lock:
-                if kinds not in self._compiled:
-                    # A numpy scalar goes in as the Python number that it is when interpreted.
-                    plain = [type(_view(k())) if isinstance(k, type) else k for k in kinds]
-                    self._compiled[kinds] = load(cast(FunctionType, self._function), tuple(plain))
-        return self._compiled[kinds](*args, **kwargs)
+    def _load(self, kinds: tuple[Any, ...]) -> Callable[P, R] | None:
+        from alm.runtime.loader import load
+
+        with _lock:
+            needed = _budget <= 0
+            if kinds not in self._compiled or (needed and not self._compiled[kinds]):
+                # A numpy scalar goes in as the Python number that it is when interpreted.
+                signature = tuple(type(_view(k())) if isinstance(k, type) else k for k in kinds)
+                self._compiled[kinds] = load(cast(FunctionType, self._function), signature, needed)
+            return self._compiled[kinds]
 
 
 def kernel(function: Callable[P, R]) -> Kernel[P, R]:

@@ -43,14 +43,16 @@ def cache_folder() -> Path:
     return Path(os.environ.get("ALM_CACHE_DIR") or user_cache_path("alm", appauthor=False))
 
 
-def load(function: FunctionType, signature: Signature) -> Callable[..., Any]:
-    """The kernel for these types of argument, compiled unless it is in the cache."""
+def load(function: FunctionType, signature: Signature, needed: bool) -> Callable[..., Any] | None:
+    """The kernel for these types of argument, from the cache; or else, if `needed`, compiled."""
     key = xxh3_128(f"{_platform()} {signature} {_fingerprint(function)}".encode()).hexdigest()
     path = cache_folder() / f"{function.__name__.strip('_')}-{key}.kernel"
     engine = binding.create_mcjit_compiler(binding.parse_assembly(""), target_machine())
     compiled = _cached(path)
     # numba may have called on a library that only it loads, such as Intel's SVML.
     if compiled is None or not all(map(binding.address_of_symbol, compiled.imports)):
+        if not needed:
+            return None
         from alm.runtime.compiler import compile_kernel
 
         compiled = compile_kernel(function, signature)
