@@ -27,7 +27,7 @@ print(result, "numba" if "numba" in sys.modules else "cache" * any(first._compil
 
 @pytest.fixture
 def run(tmp_path):
-    """Runs the program with a helper that adds `amount`; gives its result, and its code's source."""
+    """Runs the program with a helper that adds `amount`. It prints where its code came from."""
     (tmp_path / "main.py").write_text(PROGRAM)
 
     def run(amount, cache="cache", limit="0"):

@@ -66,7 +66,8 @@ class Kernel(Generic[P, R]):
         global _budget
         if _budget > 0:
             arrays = [a for a in args[self._measured] if isinstance(a, np.ndarray)]
-            _budget -= max((array.size for array in arrays), default=1)
+            size = max((array.size for array in arrays), default=1)
+            _budget -= size
         if _budget < _CACHED_BELOW:
             kinds = tuple(
                 [

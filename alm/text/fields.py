@@ -52,13 +52,15 @@ def intern_fields(
     def look_up(start: int, stop: int) -> tuple[Ints, Ints, Ints, Ints]:
         starts, ends = cut(data, start, stop)
         ids = table.find(data, starts, ends)
-        wanted = np.arange(len(ids)) if located else np.flatnonzero(ids < 0)
-        return ids, wanted, starts[wanted], ends[wanted]
+        new = np.flatnonzero(ids < 0)
+        kept = np.arange(len(ids)) if located else new
+        return ids, new, starts[kept], ends[kept]
 
     parts = for_blocks(look_up, _slices(data))
-    for ids, wanted, starts, ends in parts:
-        if len(wanted):
-            ids[wanted] = table.add(data, starts, ends)
+    for ids, new, starts, ends in parts:
+        if len(new):
+            own = new if located else slice(None)
+            ids[new] = table.add(data, starts[own], ends[own])
     ids = np.concatenate([part[0] for part in parts])
     if not located:
         return Fields(ids, _NOWHERE, _NOWHERE)

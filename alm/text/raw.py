@@ -84,9 +84,9 @@ class RawReader:
         breaks = self._sentences.starts(roles[: 1 + count + PADDING])
         if not located:
             return Written(ids[:count], breaks, fields.starts, fields.ends)
-        sizes, rows = self._pieces.rows(fields.ids)
-        origins = np.repeat(fields.starts, sizes)
-        return Written(ids[:count], breaks, origins + starts[rows], origins + ends[rows])
+        spans = np.empty((2, count), np.int64)
+        _locate(fields.ids, fields.starts, self._pieces.offsets, starts, ends, *spans)
+        return Written(ids[:count], breaks, *spans)
 
     def class_of(self, token: str) -> str:
         """The class that the rules give a token."""
@@ -174,3 +174,15 @@ def _expand(
             )
         count += end - first
     return count
+
+
+@kernel_over(0)
+def _locate(
+    chunks: Ints, origins: Ints, offsets: Ints, firsts: Ints, lasts: Ints, starts: Ints, ends: Ints
+) -> None:
+    count = 0
+    for i in range(len(chunks)):
+        prefetch(offsets, chunks[min(i + 16, len(chunks) - 1)])
+        for piece in range(offsets[chunks[i]], offsets[chunks[i] + 1]):
+            starts[count], ends[count] = origins[i] + firsts[piece], origins[i] + lasts[piece]
+            count += 1
