@@ -26,6 +26,7 @@ _NUMERIC = (
     ("<fract>", r"[-+−]?\d+/\d+"),
     ("<abbr>", r"['’‘]?\d[\d,]*(?:st|nd|rd|th|['’]?s|[-‐‑][а-яё]{1,3})"),
 )
+_ANY_NUMERIC = "|".join(f"({pattern})" for _, pattern in _NUMERIC)
 _ROMAN = (
     r"(?=..)(?:M{0,3}(?:C[MD]|D?C{0,3})(?:X[CL]|L?X{0,3})(?:I[XV]|V?I{0,3})"
     r"|(?!xxx$)x{0,3}(?:i[xv]|v?i{0,3}))"
@@ -104,10 +105,8 @@ def _class_of_numeric(token: str) -> str:
     if token.isdecimal():
         return "<num>"
     categories = set(map(unicodedata.category, token))
-    if "Nd" in categories:
-        for name, pattern in _NUMERIC:
-            if _matcher(pattern)(token):
-                return name
+    if "Nd" in categories and (match := _matcher(_ANY_NUMERIC)(token)):
+        return _NUMERIC[(match.lastindex or 0) - 1][0]
     if categories == {"Nl"}:
         return ROMAN
     if "No" in categories and categories <= {"No", "Nd"}:

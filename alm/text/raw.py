@@ -4,7 +4,6 @@ A chunk is the text between two spaces. Each distinct chunk is kept as a list of
 each of its tokens, so that a text is tokenized by looking up its chunks.
 """
 
-from array import array
 from functools import cached_property
 
 import numpy as np
@@ -66,7 +65,8 @@ class RawReader:
         self._shapes = Interner()
         self._shape_tokens = _Lists(np.int32, np.int32, np.int32)  # start, end, traits
         self._pieces = _Lists(np.int32, np.uint8, np.int32, np.int32)  # spelling, code, start, end
-        self._traits = {"\n": self._pack(LINE_END, INVISIBLE, False)}
+        self._tokens = Interner()  # those of the shapes
+        self._traits: Ints = np.zeros(0, np.int32)
 
     @property
     def tables(self) -> tuple[Interner, ...]:
@@ -103,7 +103,7 @@ class RawReader:
             shapes = Shapes(data[starts[0] :], starts - starts[0], ends - starts[0], origins)
         shape_ids = self._shapes.add(shapes.data, shapes.starts, shapes.ends)
         if len(self._shapes) > self._shape_tokens.count:
-            self._learn_shapes(self._shapes.strings(self._shape_tokens.count))
+            self._learn_shapes()
 
         sizes, rows = self._shape_tokens.rows(shape_ids)
         firsts, lasts, traits = (column[rows] for column in self._shape_tokens.columns)
@@ -118,32 +118,26 @@ class RawReader:
         at = np.repeat(starts, sizes)
         self._pieces.add(sizes, ids, traits & 0xFF, firsts - at, lasts - at)
 
-    def _learn_shapes(self, shapes: list[str]) -> None:
-        known, counts, rows = self._traits, [0], array("i")
-        for shape, spans in zip(shapes, self._splitter.split(shapes), strict=True):
-            last, at, ascii_only = -1, 0, shape.isascii()
-            for start, end in [(0, 1)] if shape == "\n" else spans:
-                token = shape[start:end]
-                traits = (known.get(token) or self._learn_token(token)) + (start != last)
-                if ascii_only:
-                    rows.extend((start, end, traits))
-                else:
-                    first = at + len(shape[max(last, 0) : start].encode())
-                    at = first + len(token.encode())
-                    rows.extend((first, at, traits))
-                last = end
-            counts.append(len(rows) // 3)
-        self._shape_tokens.add(np.diff(counts), *np.array(rows).reshape(-1, 3).T)
+    def _learn_shapes(self) -> None:
+        data, firsts, lasts = self._shapes.spans(self._shape_tokens.count)
+        starts, ends = self._splitter.split(data, firsts[0], lasts[-1] + 1)
+        known = len(self._tokens)
+        ids = self._tokens.add(data, starts, ends)
+        learnt = np.fromiter(map(self._traits_of, self._tokens.strings(known)), np.int32)
+        self._traits = extended(self._traits, known, learnt)
+        spaced = starts != np.append(-1, ends[:-1])
+        sizes = np.diff(starts.searchsorted(np.append(firsts, lasts[-1] + 1)))
+        at = np.repeat(firsts, sizes)
+        self._shape_tokens.add(sizes, starts - at, ends - at, self._traits[ids] + spaced)
 
-    def _learn_token(self, token: str) -> int:
-        if token[0] == HIDDEN:
-            return self._traits["\n"]
+    def _traits_of(self, token: str) -> int:
+        if token[0] in ("\n", HIDDEN):
+            return self._pack(LINE_END, INVISIBLE, False)
         found = self.class_of(token)
         role = role_of(token, found, self._splitter.abbreviations)
         short = len(token) <= LONGEST_ADDRESS
         plain = found == WORD and short and self._forms.policy.normal(token) == token
-        self._traits[token] = self._pack(role, found, plain)
-        return self._traits[token]
+        return self._pack(role, found, plain)
 
     def _pack(self, role: str, found: str, plain: bool) -> int:
         return role_code(role) | _PLAIN * plain | self._forms.classes.index(found) << _CLASS_SHIFT

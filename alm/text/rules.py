@@ -5,19 +5,21 @@ after reading ahead has bounded repeats, which keeps the time linear.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
+import numpy as np
 import regex
 
+from alm.runtime.arrays import Bytes, Ints
 from alm.text import lexicon
 from alm.text.classes import CLASSES
+from alm.text.interning import spans_of
 from alm.text.roles import Abbreviations
 from alm.text.settings import TextSettings
 from alm.text.tokens import UNK
-
-Span = tuple[int, int]
 
 
 class Rule(NamedTuple):
@@ -38,6 +40,7 @@ _PATH = (
 )
 
 RULES = (
+    Rule("line end", "", r"\n"),
     Rule("marker", r"\x00", r"\x00/?[sS]\x00"),
     Rule("terminal colour", r"\x1b", r"\x1b\[[\d;]{0,30}+m"),
     Rule("reserved", "<", r"(?i:\L<reserved>)"),
@@ -91,8 +94,7 @@ class Splitter:
         self._rules = {rule.name for rule in RULES if not rule.needs} - {"good word"}
         self._good: tuple[str, ...] = ()
         odd = [word for word in settings.good_words if not word.isalpha()]
-        split = zip(odd, self.split(odd), strict=True) if odd else ()
-        if good := tuple(word for word, spans in split if len(list(spans)) > 1):
+        if good := tuple(compress(odd, self._token_counts(odd) > 1)) if odd else ():
             self._good = good
             self._rules.add("good word")
 
@@ -107,23 +109,25 @@ class Splitter:
         """The words of the rules' lists, which splitting may treat unlike other words."""
         return (*self.abbreviations, *lexicon.ELISIONS, *self._good)
 
-    def split(self, chunks: list[str]) -> Iterator[Iterator[Span]]:
-        """The spans of each chunk's tokens."""
-        matches = self._pattern(" ".join(chunks)).finditer
-        for chunk in chunks:
-            spans = (match.span() for match in matches(chunk))
-            yield self._with_stops(chunk, spans) if "." in chunk else spans
+    def split(self, data: Bytes, start: int, stop: int) -> tuple[Ints, Ints]:
+        """The spans of the tokens in a stretch of a buffer that holds chunks, each with a CR."""
+        text = str(data[start:stop].data, "utf-8")
+        matches = self._pattern(text).finditer(text, concurrent=False)
+        spans = np.fromiter(chain.from_iterable(map(regex.Match.span, matches)), np.int64)
+        if not text.isascii():
+            spans = np.flatnonzero(data[start:stop] & 0xC0 != 0x80)[spans]
+        starts, ends = spans[::2] + start, spans[1::2] + start
+        # Give each abbreviation and initial its stop.
+        stops = (ends - starts == 1) & (data[starts] == ord("."))
+        before = np.flatnonzero(stops[1:] & (starts[1:] == ends[:-1]))
+        bounds = zip(starts[before].tolist(), ends[before].tolist(), strict=True)
+        words = (str(data.data[first:last], "utf-8") for first, last in bounds)
+        taking = before[np.fromiter(map(self.abbreviations.takes_stop, words), bool)]
+        return np.delete(starts, taking + 1), np.delete(ends, taking)
 
-    def _with_stops(self, chunk: str, spans: Iterator[Span]) -> Iterator[Span]:
-        """Give each abbreviation and initial its stop."""
-        first, last = next(spans)
-        for start, end in spans:
-            touches = start == last and chunk[start:end] == "."
-            if not (touches and self.abbreviations.takes_stop(chunk[first:last])):
-                yield first, last
-                first = start
-            last = end
-        yield first, last
+    def _token_counts(self, chunks: list[str]) -> Ints:
+        data, firsts, lasts = spans_of(f"{chunk}\r" for chunk in chunks)
+        return np.diff(self.split(data, 0, lasts[-1])[0].searchsorted(np.append(firsts, lasts[-1])))
 
     def _pattern(self, text: str) -> "regex.Pattern[str]":
         self._rules.update(
