@@ -27,12 +27,8 @@ def current(table: str, row: str, low: str, span: int = 1) -> str:
     """SQL for: `row` is not superseded, and its plain key is in `range(low, low + span)`."""
     starts = f"({low})", f"({low}) + (1 << 62)"
     tests = [f"= {s}" if span == 1 else f"BETWEEN {s} AND {s} + {span - 1}" for s in starts]
-    return f"({row}.key {tests[0]} OR {row}.key {tests[1]}) AND {_newest(table, row)}"
-
-
-def _newest(table: str, row: str) -> str:
-    newer = f"SELECT 1 FROM {table} WHERE key = {row}.key + (1 << 62)"
-    return f"({row}.key >> 62 OR NOT EXISTS ({newer}))"
+    newest = f"{row}.key >> 62 OR {row}.key + (1 << 62) NOT IN (SELECT key FROM {table})"
+    return f"({row}.key {tests[0]} OR {row}.key {tests[1]}) AND ({newest})"
 
 
 def fetch(
