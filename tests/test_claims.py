@@ -11,6 +11,7 @@ from alm.ngrams import vocabulary
 from alm.ngrams.vocabulary import Vocabulary, WordPool
 from alm.runtime import limits, memory
 from alm.runtime.claims import BudgetError, Claim, forecasting
+from alm.store import rewrite
 from alm.text import encoders
 
 M, G = 10**6, 10**9
@@ -88,6 +89,13 @@ def test_sizes_tell_of_the_vocabulary(cli, heavy):
 def test_a_store_is_scored_by_its_rows_if_its_words_do_not_fit(cli, heavy):
     Path("b.txt").write_text("w1 w2 w3\n" * 5000)
     assert cli("ppl", "a.db", "b.txt", "--memory", "400M").out == cli("ppl", "a.db", "b.txt").out
+
+
+def test_a_store_is_added_to_by_its_rows_if_its_words_do_not_fit(cli, heavy, monkeypatch):
+    monkeypatch.setattr(rewrite, "_FEW_NGRAMS", 0)
+    monkeypatch.setattr(rewrite, "_UPDATE_COST", 10**6)
+    cli("train", "a.db", "--text", "one more", "--memory", "400M")
+    assert alm.open("a.db").info()["ngrams"][0] == 2005
 
 
 def test_an_encrypted_model_is_refused_and_not_spilled(monkeypatch):
