@@ -44,8 +44,11 @@ class TextCounter(Protocol):
 class BatchCounter:
     """The `TextCounter` of one machine."""
 
-    def __init__(self, settings: TextSettings, order: int, encoder: Encoder | None = None) -> None:
-        self.settings, self.order = settings, order
+    def __init__(
+        self, settings: TextSettings, order: int, encoder: Encoder | None = None, warm: bool = False
+    ) -> None:
+        """`warm` keeps the tokenizer's cache from one `count` to the next."""
+        self.settings, self.order, self._warm = settings, order, warm
         self._encoder = encoder or TextEncoder(settings)
         self._has_counted = False
         self._claim, self._forms_seen, self._form_size = WordClaim(), 0, 0
@@ -91,6 +94,8 @@ class BatchCounter:
                 held, starts, size, fresh = [], [], 0, False
             if pieces:
                 yield self._count_long(ids, pieces), True
+        if not self._warm:
+            self._encoder.drop_cache()
         yield from self._cut(held, np.concatenate([[], *starts]).astype(int), fresh, more=False)
 
     def _runs(self, blocks: Iterable[Block]) -> Iterator[tuple[Ints, Ints, list[Stretch]]]:
@@ -163,9 +168,11 @@ class BatchCounter:
         return self._count(pieces, starts, forms).spilled()
 
     def _count(self, pieces: list[Ints], starts: Ints, forms: list[str]) -> Counts:
-        text = CodedText.of(forms, pieces, self.settings.keep_case, self.settings.good_words)
-        pieces.clear()
-        counts = count(text, self.order, np.append(0, starts))
+        with memory.trimming(sum(piece.nbytes for piece in pieces)):
+            text = CodedText.of(forms, pieces, self.settings.keep_case, self.settings.good_words)
+            pieces.clear()
+            counts = count(text, self.order, np.append(0, starts))
+            del text
         return counts.without_empty(self.settings)
 
     def _note_sizes(self, ids: Ints, opened: Ints) -> None:

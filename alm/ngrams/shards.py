@@ -126,4 +126,4 @@ def _new_counter(job: Job) -> BatchCounter:
         raise DataError(
             f"a worker cannot load a script ({error}); install its module there, or give its file"
         ) from None
-    return BatchCounter(settings, job.order)
+    return BatchCounter(settings, job.order, warm=True)

@@ -340,6 +340,16 @@ def _keep_within_budget() -> None:
         time.sleep(_WATCH_SECONDS)
 
 
+@contextmanager
+def trimming(size: int) -> Iterator[None]:
+    """Around a stage of work on so many bytes, so that the next can have what the last freed."""
+    if size >= LARGE:
+        _trim_heap()
+    yield
+    if size >= LARGE:
+        _trim_heap()
+
+
 def _trim_heap() -> float:
     """glibc keeps hundreds of megabytes that have been freed, unless asked to return them."""
     with suppress(AttributeError, TypeError):

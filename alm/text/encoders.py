@@ -88,6 +88,9 @@ class TextEncoder:
         classes[opens | closes] = self._forms.classes.index(INVISIBLE)
         return Located(tokens, starts, ends, classes, self._forms.classes)
 
+    def drop_cache(self) -> None:
+        self._reader = self._new_reader()
+
     def forms_of(self, words: Iterable[str]) -> list[str]:
         """What each word would be counted as, were it one token of a text; "" if it is left out.
 
@@ -122,7 +125,7 @@ class TextEncoder:
 
     def _read(self, text: bytes, located: bool) -> Written:
         if any(_is_crowded(len(table), table.size) for table in self._reader.tables):
-            self._reader = self._new_reader()
+            self.drop_cache()
         if self._settings.mode == "chars" and not text.isascii():
             text = re.sub(_UNICODE_SPACE, lambda space: b" " * len(space[0]), text)
         data = padded(text)
@@ -131,7 +134,7 @@ class TextEncoder:
         try:
             return self._reader.read(data, located)
         except BaseException:  # such as a script's error, which leaves the cache half filled
-            self._reader = self._new_reader()
+            self.drop_cache()
             raise
 
     def _assembled(self, written: Written, text: bytes, located: bool) -> tuple[Tokens, Ints]:

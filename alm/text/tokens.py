@@ -52,3 +52,6 @@ class Encoder(Protocol):
 
     def encode(self, text: bytes) -> Tokens:
         """`text` is valid UTF-8 with no CR or NUL, and is empty or ends with LF."""
+
+    def drop_cache(self) -> None:
+        """Free what only speeds up the next block."""

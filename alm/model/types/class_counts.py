@@ -118,6 +118,9 @@ class _ClassEncoder:
         _hop(lengths, kept)
         return Tokens(self.forms, ids[kept], offsets_of(kept)[tokens.lines])
 
+    def drop_cache(self) -> None:
+        self._inner.drop_cache()
+
     def _longest_members(self, words: Ints) -> tuple[Ints, Ints]:
         """At each place: the node of the longest member that starts there, or 0; and its length."""
         found, lengths = np.zeros(len(words), np.int64), np.ones(len(words), np.int32)
