@@ -191,3 +191,17 @@ def test_the_log_of_a_deleted_store_is_not_replayed_into_a_new_one(texts):
         shutil.copy("lm.db-wal", "new.db-wal")
     alm.train("new.db", "c.txt", pretokenized=True)
     assert assert_whole("new.db", texts) == "c"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the copy has a name")
+def test_a_merge_that_is_killed_leaves_no_copy_of_its_pipe(tmp_path):
+    command = [sys.executable, "-m", "alm", "merge", tmp_path / "lm.db", "-", "--temp", tmp_path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0) as child:
+        child.stdin.write(b"a 1\n" * 100_000)  # more than a pipe holds, so the copy has begun
+        child.kill()
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_piped_store_is_named_as_one(cli):
+    cli("train", "a.db", "--text", "a b")
+    assert "a store" in cli("merge", "lm.db", "-", stdin=Path("a.db").read_bytes(), status=1).err

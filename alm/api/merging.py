@@ -8,7 +8,6 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -30,7 +29,6 @@ from alm.runtime import memory
 from alm.runtime.arrays import Array
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import STANDARD_STREAM, PathLike, display_name, extension
-from alm.runtime.limits import temp_folder
 from alm.runtime.memory import spilling
 from alm.runtime.report import notice
 from alm.smoothing.choice import DEFAULT
@@ -280,7 +278,7 @@ def _hashed(start: bytes, *columns: Array) -> str:
 def _spooled(path: PathLike, spools: ExitStack) -> CountFile:
     """A pipe's content as a file, since it is looked at before it is read."""
     name = display_name(path)
-    copy = Path(spools.enter_context(TemporaryDirectory(dir=temp_folder())), "piped")
+    copy = spools.enter_context(memory.spill_path())
     with copy.open("wb") as out, ExitStack() as opened:
         piped = path == STANDARD_STREAM
         source = sys.stdin.buffer if piped else opened.enter_context(Path(path).open("rb"))

@@ -13,6 +13,10 @@ _SPHINX = "convert it with `sphinx_lm_convert -i IN -o OUT.arpa -ofmt arpa`"
 _SOURCE = "use the ARPA file that it was built from"
 _KINDS = (
     (rb"\x89ALM", "a container, which must be given as a plain file, not piped or compressed"),
+    (
+        rb"SQLite format 3\0",
+        "a store, which must be given as a plain file, not piped or compressed",
+    ),
     (rb"mmap lm ", f"a KenLM binary, which KenLM cannot turn back into text; {_SOURCE}"),
     (rb"Q?blmt", f"an IRSTLM binary; {_IRSTLM}"),
     (rb"\s*iARPA\s", f"in IRSTLM's iARPA format, whose numbers are not ARPA's; {_IRSTLM}"),

@@ -10,12 +10,14 @@ import ctypes
 import math
 import mmap
 import os
+import sys
 import tempfile
 import threading
 import time
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -297,6 +299,20 @@ def spilling() -> Iterator[None]:
     except OSError as error:
         folder = temp_folder() or tempfile.gettempdir()
         raise DataError(f"cannot spill to {folder}: {error.strerror}; see --temp") from error
+
+
+@contextmanager
+def spill_path() -> Iterator[Path]:
+    """A spill file for those who must open it by a path. On Linux it still has no name."""
+    with ExitStack() as stack:
+        with spilling():
+            if sys.platform == "linux" and (handles := Path("/proc/self/fd")).exists():
+                file = stack.enter_context(tempfile.TemporaryFile(dir=temp_folder()))
+                path = handles / str(file.fileno())
+            else:
+                folder = stack.enter_context(tempfile.TemporaryDirectory(dir=temp_folder()))
+                path = Path(folder, "spill")
+        yield path
 
 
 def _in_file(size: int, dtype: np.dtype[np.generic]) -> Array:
