@@ -139,10 +139,9 @@ class BatchCounter:
             _push(parts, self._count_used([piece.sentences(ids)], ids[:0]))
         overlaps = [piece._replace(stop=piece.start, cut=True) for piece in pieces[1:]]
         parts.append(self._count_used([piece.sentences(ids) for piece in overlaps], ids[:0]))
-        whole = Counts.total(parts, [1] * (len(parts) - 1) + [-1])
+        whole = Counts.total(parts, [1] * (len(parts) - 1) + [-1]).without_empty(self.settings)
         whole.counts[0] = 1
-        np.minimum(whole.counts, 1, out=whole.documents, casting="unsafe")
-        return whole.without_empty(self.settings).spilled()
+        return replace(whole, documents=whole.counts).spilled()
 
     def _cut(
         self, held: list[Ints], starts: Ints, fresh: bool, more: bool
@@ -165,7 +164,10 @@ class BatchCounter:
 
     def _count_used(self, pieces: list[Ints], starts: Ints) -> Counts:
         forms = compact(self._encoder.forms, pieces)
-        return self._count(pieces, starts, forms).spilled()
+        counts = self._count(pieces, starts, forms)
+        return (
+            counts if counts.counts[0] > 1 else replace(counts, documents=counts.counts)
+        ).spilled()
 
     def _count(self, pieces: list[Ints], starts: Ints, forms: list[str]) -> Counts:
         with memory.trimming(sum(piece.nbytes for piece in pieces)):
@@ -209,8 +211,9 @@ def _push(parts: list[Counts], counts: Counts) -> None:
 
 def one_document(pieces: list[Counts]) -> Counts:
     """The sum of counts that all come from one document."""
-    if len(pieces) == 1 and pieces[0].documents[0] <= 1:
-        return pieces[0]
     whole = Counts.total(pieces)
+    if len(pieces) == 1 and whole.documents is not whole.counts and whole.documents[0] <= 1:
+        return whole
     whole.counts[0] = min(whole.counts[0], 1)
-    return replace(whole, documents=np.minimum(whole.documents, 1, out=whole.documents))
+    held = memory.computed(len(whole.counts), np.int32, lambda at: whole.counts[at] > 0)
+    return replace(whole, documents=held)

@@ -20,6 +20,8 @@ from alm.text.settings import TextSettings
 from alm.text.tokens import MARKERS
 
 MAX_COUNT = 1 << 60
+# The words of more parts are mostly repeats, which a dict drops sooner than a sort.
+_FEW_PARTS = 4
 
 
 def check_total(total: float) -> None:
@@ -45,7 +47,10 @@ class Counts:
     counts: Ints
     """For each node; the root holds the number of documents."""
     documents: Ints
-    """For each node, the number of documents that hold it."""
+    """For each node, the number of documents that hold it.
+
+    In a piece of a document this may be `counts` itself, until `one_document` sums the pieces.
+    """
     casings: Casings = field(default_factory=Casings)
 
     @classmethod
@@ -65,7 +70,8 @@ class Counts:
             return parts[0]
         largest = [max(part.mass, part.counts.max(), -part.counts.min()) for part in parts]
         check_total(mass := float(np.dot(largest, np.abs(weights, dtype=float))))
-        vocabulary = Vocabulary.of(chain.from_iterable(part.vocabulary.words for part in parts))
+        words = chain.from_iterable(part.vocabulary.words for part in parts)
+        vocabulary = Vocabulary.of(dict.fromkeys(words) if len(parts) > _FEW_PARTS else words)
         numbers = [vocabulary.find(part.vocabulary.words) for part in parts]
         trie, nodes = unite(len(vocabulary), [part.trie for part in parts], numbers)
         terms = list(zip(parts, nodes, weights, strict=True))
@@ -82,7 +88,10 @@ class Counts:
             for_blocks(add, blocks(0, len(trie), 1 << 21))
             return narrowed(sums)
 
-        counts, documents = summed("counts"), summed("documents")
+        counts = summed("counts")
+        documents = (
+            summed("documents") if any(p.documents is not p.counts for p in parts) else counts
+        )
         casings = Casings.total([part.casings.moved(places, w) for part, places, w in terms])
         return cls(vocabulary, trie, counts, documents, casings)
 
@@ -142,10 +151,10 @@ class Counts:
     def spilled(self) -> "Counts":
         """The same counts, moved out of memory."""
         trie, casings = self.trie, self.casings
-        words, first, counts, documents, *entries = map(
-            memory.spilled,
-            (trie.words, trie.first, self.counts, self.documents, *casings.columns),
+        words, first, counts, *entries = map(
+            memory.spilled, (trie.words, trie.first, self.counts, *casings.columns)
         )
+        documents = counts if self.documents is self.counts else memory.spilled(self.documents)
         casings = Casings(entries[0], entries[1], entries[2], casings.mixed)
         # Batches of one corpus hold mostly the same words, and so can share the strings.
         vocabulary = Vocabulary(list(map(sys.intern, self.vocabulary.words)))

@@ -6,7 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
-from alm.runtime.arrays import Ints
+from alm.runtime.arrays import Array, Ints
+from alm.runtime.kernels import kernel_over
+from alm.runtime.threads import parallel_map
 
 BOS, EOS, UNK = "<s>", "</s>", "<unk>"
 MARKERS = (BOS, EOS, UNK)
@@ -37,12 +39,18 @@ def compact(forms: list[str], pieces: list[Ints]) -> list[str]:
     """The markers and the forms that the pieces use. Each piece is replaced, numbered by them."""
     used = np.zeros(len(forms), bool)
     used[: len(MARKERS)] = True
-    for piece in pieces:
-        used[piece] = True
+    list(parallel_map(lambda piece: _mark(piece, used), pieces))
     numbers = np.cumsum(used, dtype=np.int32) - 1
-    for i, piece in enumerate(pieces):
-        pieces[i] = numbers.take(piece)
+    for i, piece in enumerate(parallel_map(numbers.take, pieces)):
+        pieces[i] = piece
     return list(compress(forms, used.tolist()))
+
+
+@kernel_over(0)
+def _mark(ids: Array, used: Array) -> None:
+    for form in ids:
+        if not used[form]:  # threads would fight over a line of the cache that each writes to
+            used[form] = True
 
 
 class Encoder(Protocol):

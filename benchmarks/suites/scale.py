@@ -42,6 +42,7 @@ def run(bench):
         ("merge", f"out.db big.db {bench.store()}"),
         ("prune", "big.arpa out.arpa --threshold 1e-8"),
         ("mix", f"out.arpa big.arpa {bench.arpa()}"),
+        ("mix", f"out.arpa big.arpa {bench.arpa()} --tune {bench.tokens('en-test')}"),
     ):
         bench.shell(CLEAN)
         if "big.alm" in arguments.split()[0] and not (bench.folder / "big.alm").exists():
