@@ -137,5 +137,6 @@ class Bench:
 
 def _compiled():
     """The state of the caches of alm's bytecode and kernels."""
-    paths = [*Path(alm.__file__).parent.rglob("*.pyc"), *cache_folder().glob("*.kernel")]
+    kernels = folder.glob("*.kernel") if (folder := cache_folder()) else []
+    paths = [*Path(alm.__file__).parent.rglob("*.pyc"), *kernels]
     return {(path, path.stat().st_mtime_ns) for path in paths}

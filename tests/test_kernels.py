@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pytest
 
+from alm.runtime import kernels
 from alm.runtime.kernels import kernel
 
 PROGRAM = """
@@ -56,6 +57,17 @@ def test_a_damaged_or_unwritable_cache_only_costs_time(run, tmp_path):
     cached.write_bytes(cached.read_bytes()[:-100])
     assert [run(1), run(1)] == ["11 numba", "11 cache"]
     assert run(1, cache="main.py/cache") == "11 numba"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs pwd")
+def test_an_account_with_no_home_compiles_and_writes_nothing(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    for name in ("HOME", "XDG_CACHE_HOME", "ALM_CACHE_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    monkeypatch.setattr(kernels, "_budget", 0)
+    assert kernel(lambda values: values[0] + 1)(np.array([1])) == 2
+    assert not list(tmp_path.iterdir())
 
 
 @kernel

@@ -11,6 +11,7 @@ import pytest
 import alm
 from alm.ngrams import assembly, batches, merging
 from alm.runtime import memory, threads
+from alm.runtime.spills import watch
 from alm.store import rewrite
 
 # Each writes `out.*`, or prints its result.
@@ -89,11 +90,13 @@ def outcome(cli, inputs, *arguments):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_spilling_and_threads_change_nothing(cli, inputs, monkeypatch, tmp_path, command):
     inputs.update(inputs or prepare(cli))
-    pools, spills, pool, mapped = [], [], concurrent.futures.ThreadPoolExecutor, memory._map
+    pools, spills, pool = [], [], concurrent.futures.ThreadPoolExecutor
     monkeypatch.setattr(
         concurrent.futures, "ThreadPoolExecutor", lambda size: pools.append(size) or pool(size)
     )
-    monkeypatch.setattr(memory, "_map", lambda *given: spills.append(1) or mapped(*given))
+    monkeypatch.setattr(
+        "alm.runtime.spills.watch", lambda mapping: spills.append(1) or watch(mapping)
+    )
     expected = outcome(cli, inputs, *command.split())
     assert any(expected)
     assert not spills

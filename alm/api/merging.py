@@ -29,8 +29,8 @@ from alm.runtime import memory
 from alm.runtime.arrays import Array
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import STANDARD_STREAM, PathLike, display_name, extension
-from alm.runtime.memory import spilling
 from alm.runtime.report import notice
+from alm.runtime.spills import spill_path, spilling
 from alm.smoothing.choice import DEFAULT
 from alm.store.intake import TEXT, Intake
 from alm.store.ledger import Entry
@@ -278,7 +278,7 @@ def _hashed(start: bytes, *columns: Array) -> str:
 def _spooled(path: PathLike, spools: ExitStack) -> CountFile:
     """A pipe's content as a file, since it is looked at before it is read."""
     name = display_name(path)
-    copy = spools.enter_context(memory.spill_path())
+    copy = spools.enter_context(spill_path())
     with copy.open("wb") as out, ExitStack() as opened:
         piped = path == STANDARD_STREAM
         source = sys.stdin.buffer if piped else opened.enter_context(Path(path).open("rb"))

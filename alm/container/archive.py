@@ -17,6 +17,7 @@ from alm.runtime.arrays import Array, Bytes
 from alm.runtime.errors import DataError
 from alm.runtime.files import PathLike
 from alm.runtime.limits import is_memory_given, whole_budget
+from alm.runtime.spills import watch
 from alm.runtime.threads import blocks, parallel_map
 
 VERSION = 1
@@ -131,7 +132,7 @@ class Archive:
             self.encrypted = self.header["encryption"] is not None
         # Unless a budget was given, pages that processes share and the system can reclaim may stay.
         if self.encrypted or (is_memory_given() and 8 * len(mapped) > whole_budget()):
-            memory.watch(mapped)
+            watch(mapped)
 
     def unlock(self, password: str | None) -> None:
         self._body = self._file[len(self._head) :]

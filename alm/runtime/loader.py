@@ -39,16 +39,22 @@ class Compiled(NamedTuple):
     result_format: str
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("ALM_CACHE_DIR") or user_cache_path("alm", appauthor=False))
+def cache_folder() -> Path | None:
+    """None for an account with no home."""
+    if given := os.environ.get("ALM_CACHE_DIR"):
+        return Path(given)
+    with suppress(RuntimeError):
+        if (folder := user_cache_path("alm", appauthor=False)).is_absolute():
+            return folder
+    return None
 
 
 def load(function: FunctionType, signature: Signature, needed: bool) -> Callable[..., Any] | None:
     """The kernel for these types of argument, from the cache; or else, if `needed`, compiled."""
     key = xxh3_128(f"{_platform()} {signature} {_fingerprint(function)}".encode()).hexdigest()
-    path = cache_folder() / f"{function.__name__.strip('_')}-{key}.kernel"
+    path = (folder := cache_folder()) and folder / f"{function.__name__.strip('_')}-{key}.kernel"
     engine = binding.create_mcjit_compiler(binding.parse_assembly(""), target_machine())
-    compiled = _cached(path)
+    compiled = _cached(path) if path else None
     # numba may have called on a library that only it loads, such as Intel's SVML.
     if compiled is None or not all(map(binding.address_of_symbol, compiled.imports)):
         if not needed:
@@ -56,12 +62,17 @@ def load(function: FunctionType, signature: Signature, needed: bool) -> Callable
         from alm.runtime.compiler import compile_kernel
 
         compiled = compile_kernel(function, signature)
-        with suppress(OSError, DataError):  # the folder is not writable, so each run compiles
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with writing(path) as stream:
-                data = marshal.dumps(tuple(compiled))
-                stream.write(xxh3_128_digest(data) + data)
+        if path:
+            _keep(compiled, path)
     return _Linked(engine, compiled, signature)
+
+
+def _keep(compiled: Compiled, path: Path) -> None:
+    with suppress(OSError, DataError):  # the folder is not writable, so each run compiles
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with writing(path) as stream:
+            data = marshal.dumps(tuple(compiled))
+            stream.write(xxh3_128_digest(data) + data)
 
 
 def _cached(path: Path) -> Compiled | None:

@@ -1,23 +1,14 @@
 """Arrays as large as a model, within the memory budget.
 
 Such an array is made here, and worked on a block at a time. It lies in memory while there is
-room, and otherwise in a mapped spill file, which has no name and so never outlives the process.
-Whenever the process nears its budget, the mapped pages are handed back to the system's file
-cache, which keeps or writes them out as it can afford.
+room, and otherwise in a mapped spill file.
 """
 
-import ctypes
 import math
-import mmap
-import os
-import sys
 import tempfile
-import threading
-import time
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 from typing import IO
 
 import numpy as np
@@ -25,8 +16,8 @@ from numpy.typing import DTypeLike
 
 from alm.runtime.arrays import Array, Bools, Ints
 from alm.runtime.claims import Claim
-from alm.runtime.errors import DataError
 from alm.runtime.limits import memory_budget, temp_folder, whole_budget
+from alm.runtime.spills import has_mappings, in_file, mapped, own_bytes, spilling, trim_heap
 from alm.runtime.threads import blocks, for_blocks, parallel_map
 
 # Smaller arrays are not worth accounting for.
@@ -34,18 +25,13 @@ LARGE = 1 << 22
 UNKNOWN = 1 << 24
 """For a `Column` of no known length: past so many values it goes on in a spill file."""
 _STRETCH = 1 << 19
-# Shares of the budget: for arrays in memory; for those once spilling has begun, which leaves
-# room for mapped pages; and the point at which these are handed back.
-_ARRAYS, _ARRAYS_BESIDE_SPILLS, _FULL = 0.76, 0.2, 0.85
+# Shares of the budget for arrays in memory: at first, and once spilling has begun, which leaves
+# room for mapped pages.
+_ARRAYS, _ARRAYS_BESIDE_SPILLS = 0.76, 0.2
 # Once spilling has begun, no array is made in memory if all that no file backs would pass this.
 _OWN_BESIDE_SPILLS = 0.6
-_LEAST_MAPPED, _LIBRARY_BYTES = 0.02, 80_000_000
-_WATCH_SECONDS, _TRIM_SECONDS = 0.002, 0.5
 
 _held: dict[int, int] = {}
-_mapped: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
-_lock = threading.Lock()
-_watcher: threading.Thread | None = None
 _secret = False
 _unspilled = Claim("an encrypted model, which is never spilled,")
 
@@ -149,7 +135,7 @@ def spilled(values: Array) -> Array:
     """The same values in a spill file, for an array that will not be needed for a while."""
     if _secret or values.nbytes < LARGE or _is_mapped(values):
         return values
-    result = _in_file(len(values), values.dtype)
+    result = in_file(len(values), values.dtype)
     result[:] = values
     return result
 
@@ -191,7 +177,7 @@ class Column:
             return self._values[: self._size]
         with spilling(), self._file as file:
             file.flush()
-            return _map(file, self._size, self._dtype)
+            return mapped(file, self._size, self._dtype)
 
     def _move_to_file(self) -> None:
         with spilling():
@@ -218,22 +204,11 @@ class Shelf:
             _hold(block, block.nbytes)
             return block
         if block.nbytes > len(self._free):
-            self._free = _in_file(max(block.nbytes, self._size // 4), np.dtype(np.uint8))
+            self._free = in_file(max(block.nbytes, self._size // 4), np.dtype(np.uint8))
         copy = self._free[: block.nbytes].view(block.dtype).reshape(block.shape)
         self._free = self._free[block.nbytes + -block.nbytes % 8 :]
         copy[:] = block
         return copy
-
-
-def watch(mapping: mmap.mmap) -> None:
-    """Let the pages of a shared or unchanged mapping be handed back when memory is short."""
-    global _watcher
-    with _lock:
-        _mapped.add(mapping)
-        # Windows has no madvise, and trims a process's mapped pages by itself.
-        if hasattr(mmap, "MADV_DONTNEED") and not (_watcher and _watcher.is_alive()):
-            _watcher = threading.Thread(target=_keep_within_budget, name="alm-memory", daemon=True)
-            _watcher.start()
 
 
 def _allocate(
@@ -242,9 +217,9 @@ def _allocate(
     if size * dtype.itemsize < LARGE:
         return make(size, dtype)
     if not resident and not _fits(size * dtype.itemsize):
-        return _in_file(size, dtype)
+        return in_file(size, dtype)
     if size * dtype.itemsize >= min(16 * LARGE, memory_budget() // 30):
-        _trim_heap()
+        trim_heap()
     values = make(size, dtype)
     _hold(values, values.nbytes)
     return values
@@ -255,20 +230,12 @@ def _fits(size: int) -> bool:
         _unspilled.resize(_held_bytes() + size, growing=True)
         return True
     # Python, numba and a usual vocabulary need their share of even the smallest budget.
-    spills, budget = len(_mapped), memory_budget()
+    spills, budget = has_mappings(), memory_budget()
     share = _ARRAYS_BESIDE_SPILLS if spills else _ARRAYS
     if _held_bytes() + size > min(share * budget, budget - 350_000_000):
         return False
     # A large vocabulary can take the room that arrays would have beside mapped pages.
-    return not spills or _own_bytes() + size <= _OWN_BESIDE_SPILLS * whole_budget()
-
-
-def _own_bytes() -> int:
-    """The memory that no file backs; 0 where the system does not tell, which only Linux does."""
-    import psutil
-
-    usage = psutil.Process().memory_info()
-    return int(usage.rss - getattr(usage, "shared", usage.rss))
+    return not spills or own_bytes() + size <= _OWN_BESIDE_SPILLS * whole_budget()
 
 
 def _hold(values: Array, size: int) -> None:
@@ -293,81 +260,10 @@ def _is_mapped(values: Array) -> bool:
 
 
 @contextmanager
-def spilling() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        folder = temp_folder() or tempfile.gettempdir()
-        raise DataError(f"cannot spill to {folder}: {error.strerror}; see --temp") from error
-
-
-@contextmanager
-def spill_path() -> Iterator[Path]:
-    """A spill file for those who must open it by a path. On Linux it still has no name."""
-    with ExitStack() as stack:
-        with spilling():
-            if sys.platform == "linux" and (handles := Path("/proc/self/fd")).exists():
-                file = stack.enter_context(tempfile.TemporaryFile(dir=temp_folder()))
-                path = handles / str(file.fileno())
-            else:
-                folder = stack.enter_context(tempfile.TemporaryDirectory(dir=temp_folder()))
-                path = Path(folder, "spill")
-        yield path
-
-
-def _in_file(size: int, dtype: np.dtype[np.generic]) -> Array:
-    with spilling(), tempfile.TemporaryFile(dir=temp_folder()) as file:
-        file.truncate(size * dtype.itemsize)
-        # With its blocks reserved, a full disk is an error now, and no SIGBUS later.
-        if hasattr(os, "posix_fallocate"):
-            os.posix_fallocate(file.fileno(), 0, size * dtype.itemsize)
-        return _map(file, size, dtype)
-
-
-def _map(file: IO[bytes], size: int, dtype: np.dtype[np.generic]) -> Array:
-    mapping = mmap.mmap(file.fileno(), size * dtype.itemsize)
-    with suppress(AttributeError, OSError):  # a hint, which only Linux takes
-        mapping.madvise(mmap.MADV_HUGEPAGE)
-    watch(mapping)
-    return np.frombuffer(mapping, dtype)
-
-
-def _keep_within_budget() -> None:
-    global _watcher
-    import psutil
-
-    process, trimmed = psutil.Process(), 0.0
-    while True:
-        with _lock:
-            mappings = list(_mapped)
-            if not mappings:
-                _watcher = None
-                return
-        usage, budget = process.memory_info(), whole_budget()
-        # If the rest of the process fills the budget, handing back every page would stall the work.
-        mapped = getattr(usage, "shared", usage.rss) - _LIBRARY_BYTES
-        if usage.rss > _FULL * budget and mapped > _LEAST_MAPPED * budget:
-            for mapping in mappings:
-                mapping.madvise(mmap.MADV_DONTNEED)
-            del mapping
-            if time.monotonic() > trimmed + _TRIM_SECONDS:
-                trimmed = _trim_heap()
-        del mappings
-        time.sleep(_WATCH_SECONDS)
-
-
-@contextmanager
 def trimming(size: int) -> Iterator[None]:
     """Around a stage of work on so many bytes, so that the next can have what the last freed."""
     if size >= LARGE:
-        _trim_heap()
+        trim_heap()
     yield
     if size >= LARGE:
-        _trim_heap()
-
-
-def _trim_heap() -> float:
-    """glibc keeps hundreds of megabytes that have been freed, unless asked to return them."""
-    with suppress(AttributeError, TypeError):
-        ctypes.CDLL(None).malloc_trim(0)
-    return time.monotonic()
+        trim_heap()

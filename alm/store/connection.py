@@ -80,14 +80,14 @@ def writing(path: PathLike) -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def committed(connection: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
-    """A reader that sees what this connection does, which must not have changed anything yet.
+    """A reader that sees what this connection does.
 
-    That is the connection itself, unless it holds the write lock.
+    That is the connection itself, unless it holds the write lock. It must not have written yet.
     """
-    assert not connection.total_changes
     if connection.execute("PRAGMA query_only").fetchone() == (1,):
         yield connection
         return
+    assert not connection.total_changes
     [(path,)] = connection.execute("SELECT CAST(file AS BLOB) FROM pragma_database_list LIMIT 1")
     with closing(_connect(path := os.fsdecode(path))) as reader:
         reader.execute("BEGIN")

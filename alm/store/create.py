@@ -16,7 +16,7 @@ from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary
 from alm.runtime.arrays import Ints
 from alm.runtime.limits import memory_budget
-from alm.runtime.memory import spilling
+from alm.runtime.spills import spilling
 from alm.runtime.threads import blocks, together
 from alm.store import casing_rows, header, ledger, rows, schema, words
 from alm.store.levels import ROWS, keys_of

@@ -18,7 +18,7 @@ from alm.runtime.arrays import Array, Bytes, Ints, ranges
 from alm.runtime.errors import DataError
 from alm.runtime.kernels import inline, kernel_over
 from alm.runtime.machine import load8, swap_bytes
-from alm.runtime.memory import spilling
+from alm.runtime.spills import spilling
 from alm.runtime.threads import blocks, parallel_map
 from alm.store.connection import committed
 from alm.store.spill import spill_database, unname

@@ -12,7 +12,7 @@ from typing import BinaryIO
 from alm.ngrams.counts import Counts
 from alm.ngrams.statistics import Statistics
 from alm.ngrams.vocabulary import has_room_for_words
-from alm.runtime.memory import spilling
+from alm.runtime.spills import spilling
 from alm.store import header
 from alm.store.counts import CountStore
 from alm.store.create import write_counts

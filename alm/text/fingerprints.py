@@ -10,8 +10,8 @@ from tempfile import SpooledTemporaryFile
 
 from alm.runtime.errors import DataError
 from alm.runtime.limits import temp_folder
-from alm.runtime.memory import spilling
 from alm.runtime.report import Advance
+from alm.runtime.spills import spilling
 from alm.text.corpus import Source
 
 HEAD_BYTES = 4096
