@@ -30,7 +30,8 @@ def run(bench):
     figure = (
         f"{cost / tight:.2f}x the time an n-gram of 20M words ({cost / roomy:.2f}x of those at 2G)"
     )
-    bench.add(Row(work, timing, figure=figure, target="1.5x; 1250 MB"))
+    target = "1.5x; 1250 MB" + ", **missed**" * (cost / tight > 1.5 or timing.megabytes > 1250)
+    bench.add(Row(work, timing, figure=figure, target=target))
     bench.shell("mv out.db big.db; mv out.arpa big.arpa")
     for name, arguments in (
         ("export", "big.db out.arpa"),
