@@ -1,6 +1,7 @@
 """Results are the same when every array is spilled, and on any number of threads."""
 
 import concurrent.futures
+import os
 import random
 import threading
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 
 import alm
 from alm.ngrams import assembly, batches, merging
-from alm.runtime import memory, threads
+from alm.runtime import files, memory, threads
 from alm.runtime.spills import watch
 from alm.store import rewrite
 
@@ -148,3 +149,20 @@ def test_a_small_budget_holds_back_threads():
         lambda _: threading.Event().wait(0.005) or threading.get_ident(), range(40)
     )
     assert 1 < len(set(names)) <= 4
+
+
+@pytest.mark.skipif(not hasattr(os, "posix_fadvise"), reason="needs posix_fadvise")
+def test_only_a_large_output_beside_spill_files_leaves_the_file_cache(monkeypatch, tmp_path):
+    def hints(size, spilling):
+        given = []
+        monkeypatch.setattr(os, "posix_fadvise", lambda *hint: given.append(hint))
+        monkeypatch.setattr("alm.runtime.spills.has_mappings", lambda: spilling)
+        with files.writing(tmp_path / "out") as out:
+            for _ in range(size):
+                out.write(b"x")
+        assert (tmp_path / "out").read_bytes() == b"x" * size
+        return len(given)
+
+    monkeypatch.setattr(files, "_CACHED_BYTES", 9)
+    monkeypatch.setattr(files, "whole_budget", lambda: 100)
+    assert [hints(50, True), hints(80, False), hints(80, True)] == [0, 0, 3]

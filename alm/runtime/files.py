@@ -7,16 +7,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import Any, BinaryIO, Literal
 
 from alm.runtime.errors import DataError
+from alm.runtime.limits import whole_budget
 from alm.runtime.report import make_way_for_results
 
 PathLike = str | os.PathLike[str]
 STANDARD_STREAM = "-"
 Compression = Literal["gz", "xz", "bz2", "zst"]
 _COMPRESSIONS: dict[str, Compression] = {".gz": "gz", ".xz": "xz", ".bz2": "bz2", ".zst": "zst"}
-_SMALL_FILE = 1 << 15
+_SMALL_FILE, _CACHED_BYTES = 1 << 15, 1 << 26
 _NAMELESS = getattr(os, "O_TMPFILE", 0) | os.O_RDWR
 
 
@@ -68,6 +69,24 @@ def _chunks(stream: BinaryIO, size: int) -> Iterator[bytes]:
         yield chunk
 
 
+class _Output(io.BufferedRandom):
+    """A large output leaves the system's file cache to the spill files, while there are any."""
+
+    _cached = 0
+
+    def write(self, data: Any) -> int:
+        size = super().write(data)
+        self._cached += size
+        if self._cached > _CACHED_BYTES and hasattr(os, "posix_fadvise"):
+            from alm.runtime.spills import has_mappings
+
+            self._cached = 0
+            if has_mappings() and self.tell() > whole_budget() // 2:
+                with suppress(OSError):  # only a hint
+                    os.posix_fadvise(self.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        return size
+
+
 class Draft:
     """A file that gets its name only once it is complete."""
 
@@ -78,10 +97,11 @@ class Draft:
         try:
             # Linux can keep a file nameless, so that not even a killed process leaves it behind.
             self._proc = os.open("/proc/self/fd", os.O_RDONLY)
-            self.stream = os.fdopen(os.open(self._target.parent, _NAMELESS, 0o666), "r+b")
+            raw = io.FileIO(os.open(self._target.parent, _NAMELESS, 0o666), "r+")
         except OSError:
             self._close_proc()
-            self.stream = self._scratch.open("x+b")
+            raw = io.FileIO(self._scratch, "x+")
+        self.stream = _Output(raw)
 
     def replace(self) -> None:
         self._finish()
