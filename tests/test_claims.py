@@ -100,7 +100,7 @@ def test_a_store_is_added_to_by_its_rows_if_its_words_do_not_fit(cli, heavy, mon
 
 def test_an_encrypted_model_is_refused_and_not_spilled(monkeypatch):
     alm.configure(memory="400M")
-    monkeypatch.setattr(memory, "_map", None)
+    monkeypatch.setattr("alm.runtime.spills.watch", None)
     with pytest.raises(BudgetError, match=r"never spilled, does not fit .* try --memory 900M"):
         memory.keep_off_disk(300 * M)
     held = memory.empty(150 * M, "uint8")
