@@ -1,8 +1,10 @@
 PYTHON ?= python3
+KENLM_PYTHON ?= python3.11
+INSTALL := pip install --quiet --disable-pip-version-check
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 OUT := build/demo
 
-.PHONY: demo test lint checks ctc
+.PHONY: demo test lint checks kenlm
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -10,7 +12,7 @@ $(BIN)/python:
 # One stamp for each extra of pyproject.toml.
 .PRECIOUS: .venv/%.ready
 .venv/%.ready: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	$(BIN)/python -m $(INSTALL) --editable ".[$*]"
 	touch $@
 
 demo: .venv/test.ready
@@ -31,20 +33,19 @@ lint: .venv/test.ready .venv/lint.ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Needs the reference data in ../shared, IRSTLM, and a C++ compiler for the peers.
-checks: .venv/test.ready .venv/peers.ready
-	$(BIN)/python -m pytest -q checks
+# Needs the reference data in ../shared, and IRSTLM.
+checks: .venv/test.ready .venv/peers.ready .venv/pyctcdecode.installed kenlm
+	$(BIN)/python -m pytest -q -n auto --dist loadfile checks
 
-# pyctcdecode holds numpy below 2, so it has an environment of its own. Needs what `checks` needs.
-CTC ?= build/ctc
-CTC_BIN := $(CTC)/$(notdir $(BIN))
-
-$(CTC)/ready: pyproject.toml
-	$(PYTHON) -m venv $(CTC)
-	$(CTC_BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[ctc,test]" kenlm
+# pyctcdecode asks for numpy 1, which has no build for this Python, but works with numpy 2.
+.venv/pyctcdecode.installed: | $(BIN)/python
+	$(BIN)/python -m $(INSTALL) --no-deps pyctcdecode pygtrie
 	touch $@
 
-ctc: $(CTC)/ready
-	$(CTC_BIN)/python -c "import pyctcdecode"
-	$(CTC_BIN)/python -m pytest -q checks/test_ctc.py \
-		tests/test_container.py tests/test_python_api.py tests/test_training.py
+# The kenlm package builds only on an older Python, so it has an environment of its own.
+kenlm: build/kenlm/ready
+
+build/kenlm/ready:
+	$(KENLM_PYTHON) -m venv build/kenlm
+	build/kenlm/bin/python -m $(INSTALL) kenlm pyctcdecode
+	touch $@

@@ -1,4 +1,4 @@
-"""alm's models in pyctcdecode's beam search. Needs the `ctc` extra."""
+"""alm's models in pyctcdecode's beam search. docs/python.md says how to install that."""
 
 import json
 import math
@@ -31,7 +31,7 @@ class LanguageModel(AbstractLanguageModel):  # type: ignore[misc]
 
     def __init__(
         self,
-        model: "PathLike | alm.Model",
+        model: PathLike | alm.Model,
         unigrams: Iterable[str] | None = None,
         alpha: float = constants.DEFAULT_ALPHA,
         beta: float = constants.DEFAULT_BETA,
@@ -96,7 +96,7 @@ class LanguageModel(AbstractLanguageModel):  # type: ignore[misc]
         )
 
     @classmethod
-    def load_from_dir(cls, filepath: PathLike) -> "LanguageModel":
+    def load_from_dir(cls, filepath: PathLike) -> LanguageModel:
         parameters = json.loads(Path(filepath, _PARAMETER_FILE).read_text())
         return cls(Path(filepath, _MODEL_FILE), **parameters)
 
@@ -107,7 +107,7 @@ class LanguageModel(AbstractLanguageModel):  # type: ignore[misc]
 
 def build_ctcdecoder(
     labels: Sequence[str],
-    model: "PathLike | alm.Model",
+    model: PathLike | alm.Model,
     unigrams: Iterable[str] | None = None,
     alpha: float = constants.DEFAULT_ALPHA,
     beta: float = constants.DEFAULT_BETA,

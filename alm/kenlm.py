@@ -58,7 +58,7 @@ class Model:
     """A store is read as it is now. Besides a path, this takes what `alm.open` returns."""
 
     def __init__(
-        self, path: "str | bytes | os.PathLike[str] | _Opened", config: Config | None = None
+        self, path: str | bytes | os.PathLike[str] | _Opened, config: Config | None = None
     ) -> None:
         try:
             self._opened = path if isinstance(path, _Opened) else _open(os.fsdecode(path))

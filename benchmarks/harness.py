@@ -13,6 +13,7 @@ from benchmarks import rows
 from benchmarks.rows import Row, Timing
 
 STOPWATCH = [sys.executable, "-S", "-I", str(Path(__file__).resolve().with_name("stopwatch.py"))]
+KENLM_PYTHON = Path(__file__).resolve().parents[1] / "build/kenlm/bin/python"  # `make kenlm`
 SPARE_RUNS = 3
 LOWER = "import sys; sys.stdout.buffer.write(sys.stdin.buffer.read().decode().lower().encode())"
 
@@ -59,6 +60,14 @@ class Bench:
             sys.exit(f"compiles on every run: {command}")
         seconds = statistics.median(timing.seconds for timing in timings)
         return Timing(seconds, max(timing.megabytes for timing in timings))
+
+    def inner(self, code, python=sys.executable):
+        """The median of the seconds that Python code prints."""
+        times = []
+        for _ in range(self.runs):
+            peak = self.shell(f"{shlex.join([str(python), '-c', code])} > seconds.tmp").megabytes
+            times.append(float((self.folder / "seconds.tmp").read_text()))
+        return Timing(statistics.median(times), peak)
 
     def wants(self, work):
         return self.only.lower() in work.lower()
@@ -119,6 +128,11 @@ class Bench:
     def container(self, store):
         name = store.replace(".db", ".alm")
         return self.made(name, f"alm export {store} {name}")
+
+    def words(self, model):
+        """A model's vocabulary, a word a line."""
+        code = f"import alm; print(*alm.open({model!r}).vocabulary(), sep='\\n')"
+        return self.made(f"{model}.txt", f"{self.python(code)} > {model}.txt")
 
     def arpa(self, corpus="en"):
         """KenLM's order-3 model."""

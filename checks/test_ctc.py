@@ -1,18 +1,16 @@
-"""The adapter beside pyctcdecode's own use of KenLM. `make ctc` runs this."""
+"""The adapter beside pyctcdecode's own use of KenLM."""
 
 import multiprocessing
 import pickle
-import subprocess
-import sys
+from concurrent.futures import ProcessPoolExecutor
 
-import kenlm
+import kenlm_peer as peer
+import pyctcdecode
 import pytest
 
 import alm
+from alm import ctc
 from benchmarks.speech import LABELS, utterances
-
-pyctcdecode = pytest.importorskip("pyctcdecode")
-ctc = pytest.importorskip("alm.ctc")
 
 
 @pytest.fixture(scope="module")
@@ -39,11 +37,11 @@ def speech(shared):
     ],
 )
 def test_beams_and_scores_are_those_with_kenlm(arpa, speech, form, options):
-    theirs = pyctcdecode.build_ctcdecoder(LABELS, str(arpa), **options)
+    theirs = peer.ask(peer.beams, arpa, LABELS, options, [logits.tolist() for _, logits in speech])
     ours = ctc.build_ctcdecoder(LABELS, arpa.with_suffix(f".{form}"), **options)
     alone, changed = pyctcdecode.build_ctcdecoder(LABELS), 0
-    for _, logits in speech:
-        found, wanted = ours.decode_beams(logits), theirs.decode_beams(logits)
+    for (_, logits), wanted in zip(speech, theirs, strict=True):
+        found = ours.decode_beams(logits)
         assert [beam[0] for beam in found] == [beam[0] for beam in wanted]
         assert [beam[-1] for beam in found] == pytest.approx([b[-1] for b in wanted], abs=1e-4)
         changed += found[0][0] != alone.decode(logits)
@@ -73,13 +71,10 @@ def test_a_decoder_is_saved_and_pickled_with_its_parameters(arpa, speech, tmp_pa
     assert pickle.loads(pickle.dumps(ctc.LanguageModel(arpa, beta=2.0))).beta == 2
 
 
-def test_the_drop_in_serves_pyctcdecode_under_the_name_kenlm(arpa):
-    code = f"""if True:
-        import sys, alm.kenlm
-        sys.modules["kenlm"] = alm.kenlm
-        import pyctcdecode
-        model = pyctcdecode.build_ctcdecoder({LABELS}, {str(arpa)!r})._language_model
-        print(model.score(model.get_start_state(), "the", True)[0])"""
-    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
-    model = pyctcdecode.LanguageModel(kenlm.Model(str(arpa)))
-    assert float(printed) == pytest.approx(model.score(model.get_start_state(), "the", True)[0])
+def test_the_drop_in_serves_pyctcdecode_under_the_name_kenlm(arpa, speech):
+    arguments = str(arpa), LABELS, {}, [speech[0][1].tolist()]
+    # A fresh process, since pyctcdecode looks for `kenlm` as it is imported.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        [found] = pool.submit(peer.beams_with_drop_in, *arguments).result()
+    [wanted] = peer.ask(peer.beams, *arguments)
+    assert dict(found) == pytest.approx(dict(wanted), abs=1e-4)

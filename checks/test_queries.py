@@ -3,7 +3,7 @@
 import gzip
 import random
 
-import kenlm
+import kenlm_peer as kenlm
 import pytest
 
 import alm
@@ -44,10 +44,10 @@ def test_counts_and_find_as_the_original(original):
 def test_records_and_predictions_as_kenlm(shared, table, tmp_path, name):
     path, test = tmp_path / "lm.arpa", shared / "golden/test.txt"
     path.write_bytes(gzip.decompress((shared / f"golden/{name}.arpa.gz").read_bytes()))
-    model, peer = alm.open(path), kenlm.Model(str(path))
+    model = alm.open(path)
     results = list(model.ppl_each(test))
     assert [one.ppl for one in results] == pytest.approx(
-        [peer.perplexity(one.text) for one in results], 1e-4
+        kenlm.ask(kenlm.perplexities, path, [one.text for one in results]), 1e-4
     )
     expected = table("golden/expected.tsv")[name]
     assert sum(one.logprob for one in results) == pytest.approx(
@@ -58,9 +58,9 @@ def test_records_and_predictions_as_kenlm(shared, table, tmp_path, name):
     with model.language_model() as opened:
         words = set(opened.spellings()) - {"<s>", "<unk>"}
     pick = random.Random(1)
-    for result in pick.sample(results, 25):
-        context = " ".join(result.text.split()[: pick.randrange(6)])
-        scores = {w: list(peer.full_scores(f"{context} {w}", eos=False))[-1][0] for w in words}
+    contexts = [" ".join(one.text.split()[: pick.randrange(6)]) for one in pick.sample(results, 25)]
+    theirs = kenlm.ask(kenlm.next_scores, path, contexts, words)
+    for context, scores in zip(contexts, theirs, strict=True):
         found = model.predict(context)
         logprobs = [one.logprob for one in found]
         assert logprobs == pytest.approx(sorted(scores.values())[::-1][:10], abs=1e-5)

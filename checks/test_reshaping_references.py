@@ -1,4 +1,4 @@
-import kenlm
+import kenlm_peer as kenlm
 import plain
 import plain_reshaping as twin
 import pytest
@@ -13,7 +13,7 @@ def reference(shared):
 
 def written(path):
     """The model in a file, which KenLM must load."""
-    kenlm.Model(str(path))
+    kenlm.ask(kenlm.description, path)
     return plain.parse_arpa(path.read_text("utf-8"))
 
 
@@ -73,8 +73,8 @@ def test_results_sum_to_one_and_score_alike_in_kenlm(tmp_path, shared, reference
     out, path = tmp_path / "out.arpa", shared / f"golden/{name}.arpa.gz"
     outcome = OPERATIONS[operation](path, out, reference("wb-interp-b"))
     twin.assert_sound(written(out))
-    text, peer = shared / "golden/test.txt", kenlm.Model(str(out))
-    theirs = sum(map(peer.score, text.read_text("utf-8").splitlines()))
+    text = shared / "golden/test.txt"
+    theirs = sum(kenlm.ask(kenlm.scores, out, text.read_text("utf-8").splitlines()))
     assert outcome.model.score(text) == pytest.approx(theirs, rel=1e-5)
 
 

@@ -1,6 +1,6 @@
 """Every model that SRILM and KenLM estimated, against our export and our queries from counts."""
 
-import kenlm
+import kenlm_peer as kenlm
 import plain
 import pytest
 
@@ -71,8 +71,8 @@ def test_kenlm_loads_the_export_and_gives_our_scores(tmp_path, shared, options):
     model = alm.train(tmp_path / "lm.db", shared / "golden/train.txt", pretokenized=True)
     tune = {"tune": shared / options["tune"]} if "tune" in options else {}
     model.export(arpa := tmp_path / "lm.arpa", **options | tune)
-    peer, test = kenlm.Model(str(arpa)), shared / "golden/test.txt"
-    scores = [s for line in test.read_text().splitlines() for s in peer.full_scores(line)]
+    test = shared / "golden/test.txt"
+    scores = [*each for each in kenlm.ask(kenlm.full_scores, arpa, test.read_text().splitlines())]
     known = sum(logprob for logprob, _, oov in scores if not oov)
     assert alm.open(arpa).ppl(test).logprob_known == pytest.approx(known, rel=1e-6)
 

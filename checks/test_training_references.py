@@ -3,7 +3,7 @@ import re
 import subprocess
 from itertools import islice
 
-import kenlm
+import kenlm_peer as kenlm
 import plain
 import pytest
 
@@ -73,10 +73,10 @@ def export(tmp_path_factory, shared):
 
 def test_kenlm_gives_our_scores(export):
     _, arpa, sentences = export
-    peer = kenlm.Model(str(arpa))
+    theirs = kenlm.ask(kenlm.full_scores, arpa, [text for text, _ in sentences])
     assert any(text != text.lower() for text, _ in sentences)
-    for text, ours in sentences:
-        logprobs, orders, oovs = zip(*peer.full_scores(text), strict=True)
+    for (_, ours), scores in zip(sentences, theirs, strict=True):
+        logprobs, orders, oovs = zip(*scores, strict=True)
         assert logprobs == pytest.approx([word.logprob for word in ours.words], abs=1e-5)
         assert list(zip(orders, oovs, strict=True)) == [(w.order, w.oov) for w in ours.words]
 

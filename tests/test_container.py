@@ -233,7 +233,7 @@ def test_the_password_comes_from_a_file_the_environment_or_a_prompt(cli, tiny, m
     assert cli("ppl", "plain.alm", "--text", TEXT).out == expected
     answers = ["open sesame", "new", "knew", "new", "new"]
     monkeypatch.setattr(terminal, "_at_terminal", lambda: True)
-    monkeypatch.setattr("getpass.getpass", lambda question: answers.pop(0))
+    monkeypatch.setattr(terminal, "getpass", lambda question: answers.pop(0))
     assert cli("ppl", "a.alm", "--text", TEXT).out == expected
     assert "differ" in cli("export", tiny.path, "b.alm", "--encrypt", status=1).err
     cli("export", tiny.path, "b.alm", "--encrypt")

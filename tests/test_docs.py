@@ -19,6 +19,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+FRACTION = re.compile(r"(?<![\d.])\d+\.\d{6,}(?![\d.])")
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 
 
@@ -41,8 +42,12 @@ def run_command(cli, command):
 
 
 def matches(shown, printed):
-    parts = (re.escape(" ".join(part.split())) for part in shown.split("..."))
-    return re.fullmatch(".*".join(parts), " ".join(printed.split()))
+    """A long fraction's last digit may differ, as processors round their logarithms differently."""
+    parts = (re.escape(" ".join(part.split())) for part in FRACTION.sub("\0", shown).split("..."))
+    pattern = ".*".join(parts).replace("\0", f"({FRACTION.pattern})")
+    found = re.fullmatch(pattern, " ".join(printed.split()))
+    wanted = pytest.approx(list(map(float, FRACTION.findall(shown))), rel=1e-5, abs=1.5e-6)
+    return bool(found) and list(map(float, found.groups())) == wanted
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

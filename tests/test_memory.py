@@ -93,7 +93,7 @@ def test_spilling_and_threads_change_nothing(cli, inputs, monkeypatch, tmp_path,
     inputs.update(inputs or prepare(cli))
     pools, spills, pool = [], [], concurrent.futures.ThreadPoolExecutor
     monkeypatch.setattr(
-        concurrent.futures, "ThreadPoolExecutor", lambda size: pools.append(size) or pool(size)
+        threads, "ThreadPoolExecutor", lambda size: pools.append(size) or pool(size)
     )
     monkeypatch.setattr(
         "alm.runtime.spills.watch", lambda mapping: spills.append(1) or watch(mapping)
@@ -110,7 +110,7 @@ def test_spilling_and_threads_change_nothing(cli, inputs, monkeypatch, tmp_path,
     monkeypatch.setattr(memory, "_ARRAYS", 0)
     monkeypatch.setattr(memory, "_ARRAYS_BESIDE_SPILLS", 0)
     monkeypatch.setattr(threads, "BLOCK", 37)
-    monkeypatch.setattr(alm.runtime.limits.os, "sched_getaffinity", lambda _: [0], raising=False)
+    monkeypatch.setattr(alm.runtime.limits.os, "process_cpu_count", lambda: 1)
     for count in (1, 3):
         pools.clear()
         limits = "--memory", "400M", "--temp", spill, "--threads", count
@@ -156,7 +156,7 @@ def test_only_a_large_output_beside_spill_files_leaves_the_file_cache(monkeypatc
     def hints(size, spilling):
         given = []
         monkeypatch.setattr(os, "posix_fadvise", lambda *hint: given.append(hint))
-        monkeypatch.setattr("alm.runtime.spills.has_mappings", lambda: spilling)
+        monkeypatch.setattr("alm.runtime.files.has_mappings", lambda: spilling)
         with files.writing(tmp_path / "out") as out:
             for _ in range(size):
                 out.write(b"x")

@@ -106,7 +106,7 @@ def test_hints_are_summed_alike_when_compiled(english, monkeypatch):
     places, odds = hints.odds_in(words)
     monkeypatch.setattr(kernels, "_budget", 0)
     assert len(np.unique(odds, axis=0)) > len(np.unique(words[places]))
-    assert all(map(np.array_equal, hints.odds_in(words), (places, odds)))
+    assert all(map(np.array_equal, hints.odds_in(words), (places, odds), strict=True))
 
 
 def test_fixcase_keeps_the_spelling_of_unknown_words(english):

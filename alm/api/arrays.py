@@ -120,4 +120,4 @@ def _ngrams(model: BackoffModel, orders: Iterable[int]) -> Iterator[NGram]:
             words = spellings[trie.ngrams(n, np.arange(start, stop))].T.tolist()
             backoffs = model.backoffs[start:stop].tolist() or [0.0] * (stop - start)
             logprobs = model.logprobs[start:stop].tolist()
-            yield from map(NGram, zip(*words, strict=True), logprobs, backoffs)
+            yield from map(NGram, zip(*words, strict=True), logprobs, backoffs, strict=True)

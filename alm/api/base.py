@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from alm.api.opening import Holder
 from alm.model.interface import LanguageModel, SourceModel
@@ -16,11 +16,9 @@ from alm.text.corpus import Block, Reading, Source, find_sources, packed, read_b
 from alm.text.encoders import TextEncoder
 from alm.text.settings import TextSettings
 from alm.text.tokens import Tokens
+lazy from alm.api.recipe import Recipe
 
-if TYPE_CHECKING:
-    from alm.api.recipe import Recipe
-
-Text = str | os.PathLike[str] | Iterable[str | os.PathLike[str] | Source]
+type Text = str | os.PathLike[str] | Iterable[str | os.PathLike[str] | Source]
 """A string is the text itself; a `Path` is a file or a folder. Several of either may be given."""
 
 
@@ -33,7 +31,7 @@ class ModelBase:
         holder: Holder,
         settings: TextSettings,
         path: PathLike | None = None,
-        recipe: "Recipe | None" = None,
+        recipe: Recipe | None = None,
     ) -> None:
         self.settings = settings
         """How this model's queries turn text into tokens."""

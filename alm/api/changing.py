@@ -31,7 +31,7 @@ from alm.text.corpus import JSON_EXTENSIONS, TEXT_EXTENSIONS
 from alm.text.settings import TextSettings
 
 DEFAULT_ORDER = 3
-Plan = Callable[[Intake], None]
+type Plan = Callable[[Intake], None]
 
 
 def change_store(

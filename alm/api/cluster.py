@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeAlias
+
+lazy from distributed import Client
 
 from alm.api.changing import Plan
 from alm.store.intake import Intake
+lazy from alm.ngrams.cluster import ClusterCounter
 
-if TYPE_CHECKING:
-    from distributed import Client
-
-Scheduler: TypeAlias = "str | Client | None"
+type Scheduler = str | Client | None
 
 
 @contextmanager
@@ -22,7 +21,7 @@ def counting_on(scheduler: Scheduler, plan: Plan) -> Iterator[Plan]:
     if scheduler is None:
         yield plan
         return
-    from alm.ngrams.cluster import ClusterCounter
+    # It refuses to load without Dask, and a lazy import would add its own note to that message.
     from alm.runtime.workers import connected
 
     with connected(scheduler) as cluster:

@@ -8,6 +8,15 @@ from alm.runtime.errors import DataError, UsageError, refuse_unknown
 from alm.runtime.files import PathLike
 from alm.store.file import StoreFile
 from alm.text.corpus import Reading
+lazy from alm.api.outputs import output_format, write_model
+lazy from alm.api.smoothing_options import SmoothingOptions
+lazy from alm.container.options import Packing
+lazy from alm.model.estimated import reestimate
+lazy from alm.model.limits import Limits
+lazy from alm.model.respelled import Respelled, check_spelling
+lazy from alm.smoothing.evidence import Evidence
+lazy from alm.smoothing.parameters import parameters
+lazy from alm.store.counts import CountStore
 
 
 class Exporting(ModelBase):
@@ -17,11 +26,6 @@ class Exporting(ModelBase):
         `options` are `backoff`, `discount`, `delta`, `srilm_unk`, and `tune` with the reading
         options of its text. Without any, and without a method, nothing changes.
         """
-        from alm.api.smoothing_options import SmoothingOptions
-        from alm.smoothing.evidence import Evidence
-        from alm.smoothing.parameters import parameters
-        from alm.store.counts import CountStore
-
         options["smoothing"] = smoothing
         asked = SmoothingOptions.take(options, Reading.take(options))
         refuse_unknown(options)
@@ -57,13 +61,6 @@ class Exporting(ModelBase):
         `vocab`, `top_words`, `min_word_count`, `min_documents`, `min_wltf` and `closed`; and
         those of a container, such as `compress`, `quantize` and `password`.
         """
-        from alm.api.outputs import output_format, write_model
-        from alm.api.smoothing_options import SmoothingOptions
-        from alm.container.options import Packing
-        from alm.model.estimated import reestimate
-        from alm.model.limits import Limits
-        from alm.model.respelled import Respelled, check_spelling
-
         asked = SmoothingOptions.take(options, Reading.take(options))
         read = [self.path, options.get("vocab"), *(text.path for text in asked.held_out or ())]
         limits, packing = Limits.take(options), Packing.take(options)

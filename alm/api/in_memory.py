@@ -2,18 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from alm.api.base import ModelBase
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import PathLike
-
-if TYPE_CHECKING:
-    from alm.api.held import Held
-    from alm.api.model import Model
-    from alm.ngrams.counts import Counts
+lazy from alm.api.containers import container_of, provenance
+lazy from alm.api.guards import check_replacing
+lazy from alm.api.held import Held
+lazy from alm.api.model import Model
+lazy from alm.api.outputs import EXTENSIONS, write_model
+lazy from alm.container.options import Packing
+lazy from alm.model.estimated import Estimated
+lazy from alm.model.limits import Limits
+lazy from alm.model.rare_words import without_rare_words, without_unknown
+lazy from alm.model.respelled import Respelled
+lazy from alm.model.sums import totals_after
+lazy from alm.ngrams.counts import Counts
+lazy from alm.smoothing.choice import choose
 
 _UNKNOWN = ("word", "alone", "closed")
 
@@ -21,8 +29,6 @@ _UNKNOWN = ("word", "alone", "closed")
 class InMemory(ModelBase):
     @property
     def has_counts(self) -> bool:
-        from alm.api.containers import provenance
-
         with self.snapshot() as source:
             return provenance(source) is not None
 
@@ -33,18 +39,12 @@ class InMemory(ModelBase):
         min_count: Any = None,
         unknown: str = "word",
         **smoothing: Any,
-    ) -> "Model":
+    ) -> Model:
         """A model from these counts, in memory. The options are as for `export`, without `tune`.
 
         `unknown` makes `<unk>` a `word` like any other, a unigram `alone`, or impossible in a
         `closed` vocabulary.
         """
-        from alm.api.model import Model
-        from alm.model.estimated import Estimated
-        from alm.model.limits import Limits
-        from alm.model.rare_words import without_unknown
-        from alm.smoothing.choice import choose
-
         if unknown not in _UNKNOWN:
             raise UsageError(f"unknown must be one of {', '.join(_UNKNOWN)}, not {unknown!r}")
         closed, held = unknown == "closed", self._held(order)
@@ -58,11 +58,8 @@ class InMemory(ModelBase):
 
     def without_rare_words(
         self, *, count: int | None = None, documents: int | None = None, wltf: float | None = None
-    ) -> "Model":
+    ) -> Model:
         """These counts, less the words at or below every limit given and their n-grams."""
-        from alm.api.model import Model
-        from alm.model.rare_words import without_rare_words
-
         if count is None and documents is None and wltf is None:
             raise UsageError("give a limit on the count, the documents or the wltf of a word")
         held = self._held(None)
@@ -81,11 +78,6 @@ class InMemory(ModelBase):
 
         `omit_unk` leaves an impossible `<unk>` out of an ARPA file.
         """
-        from alm.api.guards import check_replacing
-        from alm.api.outputs import EXTENSIONS, write_model
-        from alm.container.options import Packing
-        from alm.model.respelled import Respelled
-
         packing = Packing.take(container)
         if strange := container.keys() | (outputs.keys() - {*EXTENSIONS} - {"db"}):
             raise UsageError(f"unknown option or format {min(strange)!r}")
@@ -108,16 +100,11 @@ class InMemory(ModelBase):
 
     def totals_after(self, words: list[str]) -> list[float]:
         """The sum of the whole vocabulary's probabilities after each word, which should be 1."""
-        from alm.model.sums import totals_after
-
         with self.snapshot() as source:
             model = source.whole()
             return list(totals_after(model)[model.numbers(words)].tolist())
 
-    def _held(self, order: int | None) -> "Held":
-        from alm.api.containers import container_of, provenance
-        from alm.api.held import Held
-
+    def _held(self, order: int | None) -> Held:
         with self.snapshot() as source:
             if order is not None and not 1 <= order <= source.order:
                 raise UsageError(f"--order must be from 1 to the model's, {source.order}")
@@ -128,7 +115,7 @@ class InMemory(ModelBase):
             return Held(counts, source.settings, entries, source.smoothing, origin=origin)
 
 
-def _cut_to(held: "Held", counts: "Counts") -> "Held":
+def _cut_to(held: Held, counts: Counts) -> Held:
     if len(counts.trie) == len(held.all_counts.trie):
         return replace(held, all_counts=counts)
     entries = [replace(entry, cut_off=True) for entry in held.entries]

@@ -2,15 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from alm.api.base import ModelBase
 from alm.runtime.errors import DataError
 from alm.store.file import StoreFile
 from alm.store.query import run_query
-
-if TYPE_CHECKING:
-    from alm.tasks.verify import Verification
+lazy from alm.api.verifying import verify_holder
+lazy from alm.tasks.verify import Verification
 
 
 class Inspecting(ModelBase):
@@ -21,10 +20,8 @@ class Inspecting(ModelBase):
             facts = {"path": str(self.path), **facts, "bytes": Path(self.path).stat().st_size}
         return facts
 
-    def verify(self) -> "Verification":
+    def verify(self) -> Verification:
         """Test the file for damage, the counts for agreement, and each context for a sum of 1."""
-        from alm.api.verifying import verify_holder
-
         return verify_holder(self._holder)
 
     def spellings(self, words: Sequence[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """The methods that look a text's n-grams up."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -10,22 +10,18 @@ from alm.api.records import RecordReading, Results
 from alm.runtime.errors import UsageError
 from alm.text.encoders import Located, TextEncoder
 from alm.text.tokens import Tokens
+lazy from alm.tasks.forms import FormTest, is_punctuation
+lazy from alm.tasks.matching import Check, Checks, Finds, Found, Matches, WindowCount, WindowCounts
 
-if TYPE_CHECKING:
-    from alm.tasks.matching import Check, Checks, Finds, Found, Matches, WindowCount, WindowCounts
-
-Batch = TypeVar("Batch")
 _ORDER_NAMES = {"unigram": 1, "bigram": 2, "trigram": 3}
 
 
 class Matching(RecordReading):
-    def check(self, text: Text, **options: Any) -> "Check":
+    def check(self, text: Text, **options: Any) -> Check:
         """Whether the model lists every window of the text. The result is true or false.
 
         It is that of the first line to fail, if one does. Options are those of `check_each`.
         """
-        from alm.tasks.matching import Check
-
         passed = Check("", False, None)
         for result in self.check_each(text, **options):
             if not result and result.text.strip():
@@ -43,7 +39,7 @@ class Matching(RecordReading):
         last_sentence: bool = False,
         explain: bool = True,
         **options: Any,
-    ) -> "Results[Check, Checks]":
+    ) -> Results[Check, Checks]:
         """For each record, whether the model knows its words and lists every window of `step`.
 
         Windows are pairs by default, and those with punctuation are passed over. `accurate`
@@ -51,16 +47,13 @@ class Matching(RecordReading):
         which is quicker, no result names the window that failed. `last_sentence` tests only
         the last of a record's sentences.
         """
-        from alm.tasks.forms import FormTest, is_punctuation
-        from alm.tasks.matching import Checks
-
         with self.snapshot() as source:
             order = source.order
         size = (order if accurate else min(order, 2)) if step is None else step
         _check_size("--step", size, order)
         punctuation = FormTest(is_punctuation)
 
-        def check(matches: "Matches") -> Checks:
+        def check(matches: Matches) -> Checks:
             ids = matches.tokens.ids
             skip = np.zeros(len(ids), bool) if accurate else punctuation(matches.tokens)
             return Checks.of(matches, size, skip, min_tokens, last_sentence)
@@ -73,14 +66,12 @@ class Matching(RecordReading):
 
     def counts_each(
         self, text: Text, *, ngrams: int | str | None = None, markers: bool = False, **options: Any
-    ) -> "Results[WindowCount, WindowCounts]":
+    ) -> Results[WindowCount, WindowCounts]:
         """For each record, how many windows of `ngrams` tokens the model lists.
 
         That is a number, `bigram` or `trigram`. By default it is the model's order, and a shorter
         sentence is one window. With `markers`, `<s>` and `</s>` are tokens even if untyped.
         """
-        from alm.tasks.matching import WindowCounts
-
         size = None
         if ngrams is not None:
             name = str(ngrams).lower()
@@ -98,17 +89,13 @@ class Matching(RecordReading):
         batches = self.find_each(text, **options).batches
         return list(dict.fromkeys(ngram for batch in batches for ngram in batch.ngrams.tolist()))
 
-    def find_each(self, text: Text, **options: Any) -> "Results[Found, Finds]":
+    def find_each(self, text: Text, **options: Any) -> Results[Found, Finds]:
         """As `find`, for each record."""
-        from alm.tasks.matching import Finds
-
         return Results(self._matched(text, options, Finds.of, located=True))
 
-    def _matched(
-        self, text: Text, options: dict[str, Any], use: Callable[["Matches"], Batch], located: bool
+    def _matched[Batch](
+        self, text: Text, options: dict[str, Any], use: Callable[[Matches], Batch], located: bool
     ) -> Iterator[Batch]:
-        from alm.tasks.matching import Matches
-
         def encode(encoder: TextEncoder, lines: bytes) -> Tokens | Located:
             return encoder.locate(lines) if located else encoder.encode(lines)
 

@@ -1,7 +1,7 @@
 """`Model`, whose methods are named after the commands, and `open`."""
 
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from alm.api.arrays import Arrays
 from alm.api.exporting import Exporting
@@ -19,10 +19,9 @@ from alm.api.revising import Revising
 from alm.api.scoring import Scoring
 from alm.container.passwords import take_password, using_password
 from alm.runtime.files import PathLike
-
-if TYPE_CHECKING:
-    from alm.model.interface import LanguageModel
-    from alm.model.types.custom import UserModel
+lazy from alm.api.own import OwnModel
+lazy from alm.model.interface import LanguageModel
+lazy from alm.model.types.custom import UserModel
 
 
 class Model(
@@ -41,7 +40,7 @@ class Model(
 ):
     """A language model in any of its forms. It holds no open file, so it needs no closing."""
 
-    def __enter__(self) -> "Model":
+    def __enter__(self) -> Model:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -51,7 +50,7 @@ class Model(
         return f"<alm.Model {self.path or 'in memory'}>"
 
 
-def open(path: "PathLike | UserModel | LanguageModel", **options: Any) -> Model:
+def open(path: PathLike | UserModel | LanguageModel, **options: Any) -> Model:
     """Open a model, or wrap one of your own.
 
     Text options override its own in every query. Model options, such as `mix_with` and `cache`,
@@ -64,8 +63,6 @@ def open(path: "PathLike | UserModel | LanguageModel", **options: Any) -> Model:
     asked = ModelOptions.take(options)
     recipe = asked.recipe() if asked else None
     if not isinstance(path, str | os.PathLike):
-        from alm.api.own import OwnModel
-
         own = OwnModel.of(path)
         model = Model(own, own.model.settings.for_query(**options), None, recipe)
         model._own = own.model

@@ -13,6 +13,19 @@ from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import PathLike, writing
 from alm.text.corpus import Block
 from alm.text.tokens import Tokens
+lazy from alm.api.outputs import check_output, output_format, write_model
+lazy from alm.formats.skips import write_skips
+lazy from alm.formats.word_classes import write_classes
+lazy from alm.model.estimated import Reduced
+lazy from alm.model.interface import SourceModel
+lazy from alm.model.types.classes import ClassModel
+lazy from alm.model.types.exchange import check_class_count, induce_classes
+lazy from alm.model.types.expansion import expand
+lazy from alm.model.types.fitting import fit_mixture
+lazy from alm.model.types.mixture import Mixture
+lazy from alm.model.types.skip import fit_skips
+lazy from alm.ngrams.trie import check_order
+lazy from alm.tasks.oovs import tell_of_misreading
 
 DEFAULT_CLASS_COUNT = 200
 DEFAULT_MAX_NGRAMS = 20_000_000
@@ -21,10 +34,6 @@ DEFAULT_MAX_NGRAMS = 20_000_000
 class ModelTypes(RecordReading):
     def classes(self, out: PathLike, *, class_count: int = DEFAULT_CLASS_COUNT) -> None:
         """Cluster the words by the counts of their bigrams, and write a classes file."""
-        from alm.api.outputs import check_output
-        from alm.formats.word_classes import write_classes
-        from alm.model.types.exchange import check_class_count, induce_classes
-
         check_class_count(class_count)
         check_output(out, "classes", self._paths())
         with writing(out) as stream:
@@ -43,13 +52,6 @@ class ModelTypes(RecordReading):
         format: str | None = None,
     ) -> None:
         """Write a model that was opened with `word_classes` as a back-off model of words."""
-        from alm.api.outputs import output_format, write_model
-        from alm.model.estimated import Reduced
-        from alm.model.interface import SourceModel
-        from alm.model.types.classes import ClassModel
-        from alm.model.types.expansion import expand
-        from alm.ngrams.trie import check_order
-
         format = output_format(out, format, self._paths())
         with self.language_model() as model:
             if not isinstance(model, ClassModel) or not isinstance(model.base, SourceModel):
@@ -64,10 +66,6 @@ class ModelTypes(RecordReading):
 
     def skips(self, out: PathLike, text: Text, **options: Any) -> None:
         """Fit each word's skip probability to held-out text, and write a file of them."""
-        from alm.api.outputs import check_output
-        from alm.formats.skips import write_skips
-        from alm.model.types.skip import fit_skips
-
         check_output(out, "skips", self._paths())
         with writing(out) as stream, self.language_model() as model:
             blocks = (tokens for _, tokens in self._held_out(model, text, options))
@@ -75,9 +73,6 @@ class ModelTypes(RecordReading):
 
     def weights(self, text: Text, **options: Any) -> dict[str, Any]:
         """The `weights` and `cache_weight` under which held-out text is likeliest, as options."""
-        from alm.model.types.fitting import fit_mixture
-        from alm.model.types.mixture import Mixture
-
         recipe = self._recipe
         if not recipe or not (recipe.others or recipe.cache):
             raise UsageError("there is no weight to fit without a --cache or a model to --mix-with")
@@ -93,8 +88,6 @@ class ModelTypes(RecordReading):
         self, model: LanguageModel, text: Text, options: dict[str, Any]
     ) -> Iterator[tuple[Block, Tokens]]:
         """A text to fit to, with the notice that `ppl` would give if it seems misread."""
-        from alm.tasks.oovs import tell_of_misreading
-
         for number, (block, tokens) in enumerate(self._encoded(text, options)):
             if not number:
                 tell_of_misreading(model, self._settings(options), [tokens])

@@ -13,6 +13,8 @@ from alm.runtime.errors import DataError
 from alm.runtime.files import STANDARD_STREAM, PathLike, extension
 from alm.store.connection import is_database
 from alm.store.file import StoreFile
+lazy from alm.container.reader import Container
+lazy from alm.formats.arpa_reader import read_arpa
 
 COUNT_FILES = ("counts", "ngrams", "map", "vocab")
 """The extensions that say that a file holds counts."""
@@ -50,14 +52,10 @@ def is_arpa(path: PathLike) -> bool:
 
 def open_holder(path: PathLike) -> Holder:
     if is_arpa(path):
-        from alm.formats.arpa_reader import read_arpa
-
         return read_arpa(path)
     if form_of(path) == "db":
         return StoreFile(Path(path).resolve())
     if form_of(path) == "alm":
-        from alm.container.reader import Container
-
         return Container(path)
     raise _no_model(path)
 

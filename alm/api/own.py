@@ -20,7 +20,7 @@ class OwnModel:
     model: LanguageModel
 
     @classmethod
-    def of(cls, given: Any) -> "OwnModel":
+    def of(cls, given: Any) -> OwnModel:
         if isinstance(given, LanguageModel):
             return cls(given)
         if isinstance(given, type) or not isinstance(given, UserModel):

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
+lazy from multiprocessing.reduction import ForkingPickler
 
 from alm.api.base import ModelBase
 from alm.api.opening import Holder, open_holder
@@ -20,15 +21,13 @@ class Origin:
     password: str | None = field(default=None, repr=False)
 
     @classmethod
-    def of(cls, path: PathLike, holder: Holder) -> "Origin | None":
+    def of(cls, path: PathLike, holder: Holder) -> Origin | None:
         if path == STANDARD_STREAM or not Path(path).is_file():
             return None
         return cls(Path(path).resolve(), getattr(holder, "password", None))
 
     def __post_init__(self) -> None:
         if self.password:
-            from multiprocessing.reduction import ForkingPickler
-
             ForkingPickler.register(Origin, lambda own: (Origin, (own.path, own.password)))
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,16 +15,15 @@ from alm.runtime.errors import UsageError
 from alm.text.corpus import Source
 from alm.text.encoders import TextEncoder
 from alm.text.settings import TextSettings
-
-if TYPE_CHECKING:
-    from alm.tasks.generation import Sample
-    from alm.tasks.prediction import NextWords, Pasts, Prediction, Predictions
-    from alm.text.columns import Column
+lazy from alm.api.tokenize import kept_encoder
+lazy from alm.tasks.generation import Generator, Prompt, Sample, Sampling
+lazy from alm.tasks.prediction import NextWords, Pasts, Prediction, Predictions
+lazy from alm.text.columns import Column
 
 
 class Predicted(NamedTuple):
     text: str
-    predictions: list["Prediction"]
+    predictions: list[Prediction]
     line: int
     source: str
 
@@ -32,24 +31,24 @@ class Predicted(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class PredictedBatch:
     texts: list[str]
-    predictions: "Predictions"
+    predictions: Predictions
     lines: Ints
-    sources: "Column"
+    sources: Column
 
     def __iter__(self) -> Iterator[Predicted]:
         places = self.lines.tolist(), self.sources.tolist()
-        return map(Predicted, self.texts, self.predictions, *places)
+        return map(Predicted, self.texts, self.predictions, *places, strict=True)
 
 
 class Predictor:
     """One state of a model, which keeps what it has read from call to call."""
 
-    def __init__(self, words: "NextWords", settings: TextSettings) -> None:
+    def __init__(self, words: NextWords, settings: TextSettings) -> None:
         self._words, self._settings = words, settings
 
     def predict(
         self, context: str = "", top_k: int = 10, *, prefix: str = "", words_only: bool = False
-    ) -> list["Prediction"]:
+    ) -> list[Prediction]:
         """As `Model.predict`."""
         past = _past(context, self._settings)
         [[found]] = self._words.predict(past, top_k, _checked(prefix), words_only)
@@ -65,7 +64,7 @@ class Predicting(RecordReading):
         prefix: str = "",
         words_only: bool = False,
         **options: Any,
-    ) -> list["Prediction"]:
+    ) -> list[Prediction]:
         """The likeliest tokens to follow a text, or those of them that start with `prefix`.
 
         `words_only` leaves out `</s>`, classes and punctuation. `<unk>` is never offered.
@@ -76,8 +75,6 @@ class Predicting(RecordReading):
     @contextmanager
     def predictor(self, **options: Any) -> Iterator[Predictor]:
         """For many predictions from a store, which each call of `predict` opens anew."""
-        from alm.tasks.prediction import NextWords
-
         settings = self.settings.for_query(**options) if options else self.settings
         with self.language_model() as model:
             yield Predictor(NextWords(model, settings), settings)
@@ -92,7 +89,6 @@ class Predicting(RecordReading):
         **options: Any,
     ) -> Results[Predicted, PredictedBatch]:
         """As `predict`, with each line, JSON record, or string out of several as a context."""
-        from alm.tasks.prediction import NextWords, Pasts
 
         def batches() -> Iterator[PredictedBatch]:
             settings, letters = self._settings(options), _checked(prefix)
@@ -123,14 +119,11 @@ class Predicting(RecordReading):
         top_k: int | None = None,
         max_tokens: int = 200,
         **options: Any,
-    ) -> Iterator["Sample"]:
+    ) -> Iterator[Sample]:
         """Random sentences, each going on from the prompt. The same seed gives the same ones.
 
         A token is drawn in proportion to p^(1/temperature), among the `top_k` likeliest if given.
         """
-        from alm.tasks.generation import Generator, Prompt, Sampling
-        from alm.tasks.prediction import NextWords
-
         if sentences < 0:
             raise UsageError(f"--sentences cannot be {sentences}")
         sampling, settings = Sampling(temperature, top_k, max_tokens), self._settings(options)
@@ -144,8 +137,8 @@ class Predicting(RecordReading):
                 yield from self._cased(drawn, prompt, options) if in_context else drawn
 
     def _cased(
-        self, samples: list["Sample"], prompt: str, options: dict[str, Any]
-    ) -> Iterator["Sample"]:
+        self, samples: list[Sample], prompt: str, options: dict[str, Any]
+    ) -> Iterator[Sample]:
         """With each word in the case that its neighbours call for. The prompt stays as typed."""
         texts = "".join(f"{sample.text}\n\n" for sample in samples)
         plain = Revising(self._holder, self.settings)  # casings are MODEL's, whatever is mixed in
@@ -156,10 +149,7 @@ class Predicting(RecordReading):
             at = end + 2
 
 
-def _past(text: str, settings: TextSettings, *, verbatim: bool = False) -> "Pasts":
-    from alm.api.tokenize import kept_encoder
-    from alm.tasks.prediction import Pasts
-
+def _past(text: str, settings: TextSettings, *, verbatim: bool = False) -> Pasts:
     if not isinstance(text, str):
         raise UsageError("a context is one string; predict_each takes files and lists")
     blocks = Source.of_text(text).blocks(paragraphs=settings.paragraphs)

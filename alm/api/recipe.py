@@ -4,16 +4,23 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from alm.model.interface import LanguageModel
 from alm.runtime.errors import UsageError
 from alm.runtime.files import PathLike
-
-if TYPE_CHECKING:
-    from alm.api.base import ModelBase
-    from alm.model.types.members import WordClasses
-    from alm.runtime.arrays import Floats
+lazy from alm.api.base import ModelBase
+lazy from alm.api.model import Model, open
+lazy from alm.api.own import load_script
+lazy from alm.formats.skips import read_skips
+lazy from alm.formats.word_classes import read_classes
+lazy from alm.model.types.cache import CacheModel
+lazy from alm.model.types.classes import ClassModel
+lazy from alm.model.types.members import WordClasses
+lazy from alm.model.types.mixture import Mixture
+lazy from alm.model.types.skip import SkipModel
+lazy from alm.model.weights import parse_weights
+lazy from alm.runtime.arrays import Floats
 
 DEFAULT_CACHE_WEIGHT = 0.05
 MAX_BAYES = 29
@@ -22,24 +29,20 @@ MAX_CACHE = 10**7
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    others: Sequence["ModelBase"] = ()
+    others: Sequence[ModelBase] = ()
     """The models that are mixed in."""
-    weights: "Floats | None" = None
+    weights: Floats | None = None
     bayes: int = 0
     cache: int = 0
     cache_weight: float = DEFAULT_CACHE_WEIGHT
-    word_classes: "WordClasses | None" = None
+    word_classes: WordClasses | None = None
     skips: Mapping[str, float] | None = None
 
     def components(self, model: LanguageModel, stack: ExitStack) -> list[LanguageModel]:
         """The model with its classes and skips, and then the others."""
         if self.word_classes:
-            from alm.model.types.classes import ClassModel
-
             model = ClassModel(model, self.word_classes)
         if self.skips:
-            from alm.model.types.skip import SkipModel
-
             model = SkipModel(model, self.skips)
         return [model, *(stack.enter_context(other.language_model()) for other in self.others)]
 
@@ -47,12 +50,8 @@ class Recipe:
         """`stack` keeps the other models unchanged until it closes."""
         model, *others = self.components(model, stack)
         if self.weights is not None:
-            from alm.model.types.mixture import Mixture
-
             model = Mixture([model, *others], self.weights, self.bayes)
         if self.cache:
-            from alm.model.types.cache import CacheModel
-
             model = CacheModel(model, self.cache, self.cache_weight)
         return model
 
@@ -72,7 +71,7 @@ class ModelOptions:
     skips: PathLike | None = None
 
     @classmethod
-    def take(cls, options: dict[str, Any]) -> "ModelOptions | None":
+    def take(cls, options: dict[str, Any]) -> ModelOptions | None:
         """From those of the keyword options that are its own, which it removes."""
         given = {f.name: options.pop(f.name) for f in fields(cls) if f.name in options}
         given = {name: value for name, value in given.items() if value is not None}
@@ -95,12 +94,6 @@ class ModelOptions:
 
     def recipe(self) -> Recipe:
         """Open and read all that the options name."""
-        from alm.api.model import Model, open
-        from alm.api.own import load_script
-        from alm.formats.skips import read_skips
-        from alm.formats.word_classes import read_classes
-        from alm.model.weights import parse_weights
-
         given = [*_several(self.mix_with), *map(load_script, _several(self.mix_script))]
         others = [model if isinstance(model, Model) else open(model) for model in given]
         word_classes = self.word_classes

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any
 
 from alm.api.base import ModelBase, Text, sources_of
 from alm.runtime.report import progress
@@ -11,16 +11,10 @@ from alm.runtime.threads import ahead
 from alm.text.corpus import Reading, Source, find_sources, total_size
 from alm.text.encoders import TextEncoder
 from alm.text.settings import TextSettings
-
-if TYPE_CHECKING:
-    from alm.text.batches import Records
-
-Encoded = TypeVar("Encoded")
-Item = TypeVar("Item")
-Batch = TypeVar("Batch", bound=Iterable[Any])
+lazy from alm.text.batches import Records, read_records
 
 
-class Results(Iterator[Item], Generic[Item, Batch]):
+class Results[Item, Batch: Iterable[Any]](Iterator[Item]):
     """Results one by one, as the text is read. `batches` has the same as arrays, for speed."""
 
     def __init__(self, batches: Iterator[Batch]) -> None:
@@ -37,20 +31,18 @@ class RecordReading(ModelBase):
         Reading.take(options := dict(options))
         return self.settings.for_query(**options)
 
-    def _records(
+    def _records[Encoded](
         self,
         text: Text,
         options: dict[str, Any],
         encode: Callable[[TextEncoder, bytes], Encoded],
         *,
         originals: bool = False,
-    ) -> Iterator[tuple["Records", Encoded]]:
+    ) -> Iterator[tuple[Records, Encoded]]:
         """A string has a record a line, as a file does; but each of several strings is one."""
-        from alm.text.batches import read_records
-
         reading, settings = Reading.take(dict(options)), self._settings(options)
 
-        def encoded(items: Iterable[Source | str]) -> Iterator[tuple["Records", Encoded]]:
+        def encoded(items: Iterable[Source | str]) -> Iterator[tuple[Records, Encoded]]:
             encoder, unwrap = TextEncoder(settings), settings.paragraphs
             for records in read_records(items, advance, paragraphs=unwrap, originals=originals):
                 encoder = encoder.renewed()

@@ -2,18 +2,18 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from alm.api.base import ModelBase
 from alm.runtime.errors import UsageError
 from alm.runtime.files import PathLike
 from alm.text.encoders import TextEncoder
+lazy from alm.formats.nbest import as_nbest, read_nbest, read_references
+lazy from alm.tasks.decoder import check_weight
+lazy from alm.tasks.rescore import Ranking, ScoredLists, score_lists
+lazy from alm.tasks.word_errors import Tuning, tune
 
-if TYPE_CHECKING:
-    from alm.tasks.rescore import Ranking, ScoredLists
-    from alm.tasks.word_errors import Tuning
-
-NBest = PathLike | Iterable[Mapping[str, Any]]
+type NBest = PathLike | Iterable[Mapping[str, Any]]
 """A file or a Kaldi folder; or records such as `{"id": "a", "text": "…", "score": -12.5}`."""
 
 
@@ -27,7 +27,7 @@ class Rescoring(ModelBase):
         word_penalty: float = 0.0,
         encoding: str = "utf-8",
         **options: Any,
-    ) -> Iterator["Ranking"]:
+    ) -> Iterator[Ranking]:
         """Each utterance's hypotheses, by score + lm_weight ln p(words) - word_penalty |words|.
 
         `acoustic` is the file of costs that goes with a list in Kaldi's layout.
@@ -46,11 +46,8 @@ class Rescoring(ModelBase):
         word_penalty: float | None = None,
         encoding: str = "utf-8",
         **options: Any,
-    ) -> "Tuning":
+    ) -> Tuning:
         """The word error rate of `rescore`, with the weights that are not given tuned for it."""
-        from alm.formats.nbest import read_references
-        from alm.tasks.word_errors import tune
-
         _check(lm_weight or 0, word_penalty or 0)
         if isinstance(references, Mapping):
             references = {str(name): text for name, text in references.items()}
@@ -62,10 +59,7 @@ class Rescoring(ModelBase):
 
     def _scored_lists(
         self, nbest: NBest, acoustic: PathLike | None, encoding: str, options: dict[str, Any]
-    ) -> Iterator["ScoredLists"]:
-        from alm.formats.nbest import as_nbest, read_nbest
-        from alm.tasks.rescore import score_lists
-
+    ) -> Iterator[ScoredLists]:
         if isinstance(nbest, str | os.PathLike):
             lists = read_nbest(nbest, acoustic, encoding)
         elif acoustic is None:
@@ -78,7 +72,5 @@ class Rescoring(ModelBase):
 
 
 def _check(lm_weight: float, word_penalty: float) -> None:
-    from alm.tasks.decoder import check_weight
-
     check_weight("lm-weight", lm_weight)
     check_weight("word-penalty", word_penalty, signed=True)

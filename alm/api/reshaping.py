@@ -5,19 +5,28 @@ names. Each takes the options of a container, as `export` does.
 """
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from alm.api.base import ModelBase, Text, sources_of
 from alm.runtime.errors import DataError, UsageError, refuse_unknown
 from alm.runtime.files import PathLike
 from alm.runtime.report import notice
 from alm.text.corpus import Reading, Source
-
-if TYPE_CHECKING:
-    from alm.api.outcome import Destination, Outcome
-    from alm.formats.edit_lists import EditList
-    from alm.model.backoff import BackoffModel
-    from alm.model.source import ModelSource
+lazy from alm.api.containers import container_of
+lazy from alm.api.model import Model, open
+lazy from alm.api.opening import is_arpa
+lazy from alm.api.outcome import Destination, Outcome
+lazy from alm.formats.arpa_reader import read_arpa_leniently
+lazy from alm.formats.edit_lists import EditList, read_edits
+lazy from alm.model.backoff import BackoffModel
+lazy from alm.model.limits import Limits
+lazy from alm.model.reshaping import prune
+lazy from alm.model.reshaping.edit import Editor
+lazy from alm.model.reshaping.prune import sweep
+lazy from alm.model.reshaping.repair import Change
+lazy from alm.model.reshaping.repair import repair as repair_model
+lazy from alm.model.reshaping.word_choice import WORD_OPTIONS, choose_words
+lazy from alm.model.source import ModelSource
 
 
 class Reshaping(ModelBase):
@@ -31,18 +40,12 @@ class Reshaping(ModelBase):
         lowprobs: bool = False,
         eval: Text | None = None,
         **options: Any,
-    ) -> "Outcome":
+    ) -> Outcome:
         """Drop words, then n-grams by relative entropy, then those that backing off would beat.
 
         Words are chosen by `vocab`, `top_words`, `min_word_count`, `min_documents` and
         `min_wltf`. Reading and text options are for the text `eval`.
         """
-        from alm.api.model import Model
-        from alm.api.outcome import Destination
-        from alm.model.limits import Limits
-        from alm.model.reshaping import prune
-        from alm.model.reshaping.word_choice import WORD_OPTIONS, choose_words
-
         _check_pruning(threshold, to_size, from_order)
         reading, words = Reading.take(options), {n: options.pop(n, None) for n in WORD_OPTIONS}
         texts = [] if eval is None else _rereadable(sources_of(eval, reading))
@@ -72,44 +75,37 @@ class Reshaping(ModelBase):
         after = None if eval is None else Model(model, settings)._ppl_again(texts)
         return self._deliver(destination, source, old, model, eval_before=before, eval=after)
 
-    def sweep(self, out: PathLike | None = None, **options: Any) -> "Outcome":
+    def sweep(self, out: PathLike | None = None, **options: Any) -> Outcome:
         """Drop the weak contexts of two or more words, with the n-grams that start with them."""
-        from alm.model.reshaping.prune import sweep
-
         destination = self._destination(out, options)
         source, old = self._whole()
         if old.order < 3:
             notice(f"a model of order {old.order} has no contexts to sweep")
         return self._deliver(destination, source, old, sweep(old))
 
-    def repair(self, out: PathLike | None = None, **options: Any) -> "Outcome":
+    def repair(self, out: PathLike | None = None, **options: Any) -> Outcome:
         """Make every context sum to 1. `alm.repair` also takes a file that `open` refuses."""
-        from alm.model.reshaping.repair import Change, repair
-
         destination = self._destination(out, options)
         source, old = self._whole()
         read = [Change(f.kind, f.count, f.message) for f in getattr(old, "flaws", ())]
-        model, changes = repair(old, strays=any(change.kind == "word" for change in read))
+        model, changes = repair_model(old, strays=any(change.kind == "word" for change in read))
         return self._deliver(destination, source, old, model, changes=read + changes)
 
     def edit(
         self,
         out: PathLike | None = None,
         *,
-        add: "EditList | None" = None,
-        change: "EditList | None" = None,
-        remove: "EditList | None" = None,
-        replace: "EditList | None" = None,
+        add: EditList | None = None,
+        change: EditList | None = None,
+        remove: EditList | None = None,
+        replace: EditList | None = None,
         encoding: str = "utf-8",
         **options: Any,
-    ) -> "Outcome":
+    ) -> Outcome:
         """Remove, replace, add and change listed n-grams, in that order.
 
         Each list is a file, its lines, or a mapping from n-grams to numbers or replacements.
         """
-        from alm.formats.edit_lists import read_edits
-        from alm.model.reshaping.edit import Editor
-
         given = {"remove": remove, "replace": replace, "add": add, "change": change}
         lists = {kind: listed for kind, listed in given.items() if listed is not None}
         if not lists:
@@ -125,40 +121,31 @@ class Reshaping(ModelBase):
                 notice(f"{entries.source} lists nothing to {kind}")
         return self._deliver(destination, source, old, editor.finish(), edits=editor.tally)
 
-    def _whole(self) -> tuple["ModelSource", "BackoffModel"]:
+    def _whole(self) -> tuple[ModelSource, BackoffModel]:
         with self.snapshot() as source:
             return source, source.whole()
 
     def _destination(
         self, out: PathLike | None, options: dict[str, Any], *inputs: object
-    ) -> "Destination":
-        from alm.api.outcome import Destination
-
+    ) -> Destination:
         destination = Destination(out, options, [self.path, *inputs])
         refuse_unknown(options)
         return destination
 
     def _deliver(
         self,
-        destination: "Destination",
-        source: "ModelSource",
-        old: "BackoffModel",
-        new: "BackoffModel",
+        destination: Destination,
+        source: ModelSource,
+        old: BackoffModel,
+        new: BackoffModel,
         **facts: Any,
-    ) -> "Outcome":
-        from alm.api.containers import container_of
-        from alm.api.outcome import Outcome
-
+    ) -> Outcome:
         model = destination.receive(new, container_of(source), self.settings)
         return Outcome(model, new.trie.sizes, old.trie.sizes, **facts)
 
 
-def repair(model: PathLike, out: PathLike | None = None, **options: Any) -> "Outcome":
+def repair(model: PathLike, out: PathLike | None = None, **options: Any) -> Outcome:
     """As `Model.repair`, for any file that can be mended."""
-    from alm.api.model import Model, open
-    from alm.api.opening import is_arpa
-    from alm.formats.arpa_reader import read_arpa_leniently
-
     if not is_arpa(model):
         return open(model).repair(out, **options)
     source, _ = read_arpa_leniently(model)

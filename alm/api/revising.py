@@ -6,7 +6,7 @@ Each returns the whole result as a string. Its `iter_` twin takes the same argum
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from alm.api.base import ModelBase, Text, sources_of
 from alm.runtime.errors import UsageError
@@ -14,15 +14,17 @@ from alm.runtime.files import PathLike
 from alm.runtime.report import notice, progress
 from alm.text.corpus import Reading, total_size
 from alm.text.encoders import TextEncoder
-
-if TYPE_CHECKING:
-    from alm.formats.word_map import WordMap
-    from alm.text.passages import Edits, Revision
-    from alm.text.written import WrittenText
+lazy from alm.formats.word_map import WordMap, as_word_map, read_word_map
+lazy from alm.tasks.correct import Corrector
+lazy from alm.tasks.disambig import Disambiguator, restoring
+lazy from alm.tasks.fixcase import CaseFixer
+lazy from alm.tasks.segment import Segmenter
+lazy from alm.text.passages import Edits, Revision, read_passages
+lazy from alm.text.written import WrittenText
 
 ERROR_RATE = 0.02
 THRESHOLD = 0.25
-GivenMap = PathLike | Mapping[str, Iterable[str] | Mapping[str, float]]
+type GivenMap = PathLike | Mapping[str, Iterable[str] | Mapping[str, float]]
 
 
 class Revising(ModelBase):
@@ -44,10 +46,8 @@ class Revising(ModelBase):
 
     def iter_fixcase(
         self, text: Text, *, keep_unknown: bool = False, **options: Any
-    ) -> Iterator["Revision"]:
+    ) -> Iterator[Revision]:
         """With `keep_unknown`, a word that the model lacks is never taken for a name."""
-        from alm.tasks.fixcase import CaseFixer
-
         job = _Job(self, text, options)
         with self._holder.snapshot() as source:
             raw = job.settings.mode == "raw"
@@ -55,10 +55,8 @@ class Revising(ModelBase):
 
     def iter_correct(
         self, text: Text, *, error_rate: float = ERROR_RATE, **options: Any
-    ) -> Iterator["Revision"]:
+    ) -> Iterator[Revision]:
         """`error_rate` is the share of words that are expected to be wrong."""
-        from alm.tasks.correct import Corrector
-
         job = _Job(self, text, options)
         job.require_words("correct")
         with self.language_model() as model:
@@ -75,15 +73,13 @@ class Revising(ModelBase):
         lm_weight: float = 1.0,
         posteriors: bool = False,
         **options: Any,
-    ) -> Iterator["Revision"]:
+    ) -> Iterator[Revision]:
         """`map` is a file, or gives each word a list of alternatives or a dict with their
         probabilities. In its place, `restore` names accented letters to put back.
 
         The numbers are p(word | alternative); with `scale`, p(alternative | word); with `logmap`,
         in log10. `posteriors` takes each token's likeliest alternative, not the best path's.
         """
-        from alm.tasks.disambig import Disambiguator, restoring
-
         if (map is None) == (restore is None):
             raise UsageError("give either --map FILE or --restore LETTERS")
         job = _Job(self, text, options)
@@ -112,13 +108,11 @@ class Revising(ModelBase):
         end_threshold: float = THRESHOLD,
         punctuate: bool = True,
         **options: Any,
-    ) -> Iterator["Revision"]:
+    ) -> Iterator[Revision]:
         """`marks` may be hidden inside a sentence, and `ends` at its end.
 
         A sentence ends wherever the probability of that is over `end_threshold`.
         """
-        from alm.tasks.segment import Segmenter
-
         job = _Job(self, text, options)
         job.require_words("segment")
         with self.language_model() as model:
@@ -146,10 +140,7 @@ class _Job:
         if self.settings.mode == "chars":
             raise UsageError(f"{command} needs a model of words, not one of --chars")
 
-    def run(self, revise: Callable[["WrittenText"], "Edits"]) -> Iterator["Revision"]:
-        from alm.text.passages import Edits, Revision, read_passages
-        from alm.text.written import WrittenText
-
+    def run(self, revise: Callable[[WrittenText], Edits]) -> Iterator[Revision]:
         with progress("reading", total_size(self.sources)) as advance:
             for passage in read_passages(
                 self.sources, advance, paragraphs=self.settings.paragraphs
@@ -158,13 +149,11 @@ class _Job:
                 yield Revision(passage, revise(text) if len(text.starts) else Edits.none())
 
 
-def _joined(revisions: Iterable["Revision"]) -> str:
+def _joined(revisions: Iterable[Revision]) -> str:
     return "".join(revision.text for revision in revisions)
 
 
-def _word_map(given: GivenMap, logs: bool) -> "WordMap":
-    from alm.formats.word_map import as_word_map, read_word_map
-
+def _word_map(given: GivenMap, logs: bool) -> WordMap:
     if isinstance(given, str | os.PathLike):
         return read_word_map(given, logs=logs)
     return as_word_map(given, logs=logs)

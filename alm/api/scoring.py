@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 from alm.api.base import Text
 from alm.api.opening import form_of
@@ -21,9 +21,10 @@ from alm.tasks.perplexity import Perplexity, Scores, SentenceScore
 from alm.text.classes import CLASSES
 from alm.text.corpus import Source
 from alm.text.encoders import TextEncoder
-
-if TYPE_CHECKING:
-    from alm.tasks.filtering import Filtered, RecordScore, RecordScores
+lazy from alm.formats.count_files import read_counts
+lazy from alm.tasks.counted import perplexity_of_counts
+lazy from alm.tasks.filtering import Filtered, RecordLimits, RecordScore, RecordScores, write_kept
+lazy from alm.tasks.forms import FormTest
 
 
 class Scoring(RecordReading):
@@ -46,7 +47,7 @@ class Scoring(RecordReading):
         """Each sentence's perplexity, with the score of each of its words."""
         return Results(self._scores(text, options))
 
-    def ppl_each(self, text: Text, **options: Any) -> "Results[RecordScore, RecordScores]":
+    def ppl_each(self, text: Text, **options: Any) -> Results[RecordScore, RecordScores]:
         """One result for each line, JSON record, or string out of several.
 
         `kept` says whether it is within the limits `min_ppl`, `max_ppl`, `max_oov_share` and
@@ -54,10 +55,8 @@ class Scoring(RecordReading):
         """
         return Results(self._record_scores(text, options, originals=False))
 
-    def filter(self, text: Text, out: PathLike | BinaryIO, **options: Any) -> "Filtered":
+    def filter(self, text: Text, out: PathLike | BinaryIO, **options: Any) -> Filtered:
         """Write the records that `ppl_each` keeps to a file or a stream, byte for byte."""
-        from alm.tasks.filtering import write_kept
-
         batches = self._record_scores(text, options, originals=True)
         if not isinstance(out, str | os.PathLike):
             return write_kept(batches, out)
@@ -67,9 +66,6 @@ class Scoring(RecordReading):
 
     def ppl_from_counts(self, paths: PathLike | Iterable[PathLike]) -> Perplexity:
         """As `ppl`, from the count files of a text, in any format that `merge` takes."""
-        from alm.formats.count_files import read_counts
-        from alm.tasks.counted import perplexity_of_counts
-
         with self.language_model() as model:
             if model.memory:
                 raise UsageError("counts do not tell the order of the words, which a cache needs")
@@ -103,10 +99,7 @@ class Scoring(RecordReading):
 
     def _record_scores(
         self, text: Text, options: dict[str, Any], *, originals: bool
-    ) -> Iterator["RecordScores"]:
-        from alm.tasks.filtering import RecordLimits, RecordScores
-        from alm.tasks.forms import FormTest
-
+    ) -> Iterator[RecordScores]:
         limits = RecordLimits.take(options)
         with self._tallying(text, options) as (model, tally):
             classes = FormTest({*CLASSES, *self._settings(options).user_classes}.__contains__)

@@ -14,6 +14,7 @@ from alm.text.corpus import Reading, Source, packed
 from alm.text.encoders import TextEncoder
 from alm.text.settings import TextSettings
 from alm.text.tokens import Tokens
+lazy from alm.model.tuning import check_tunable, tune
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class SmoothingOptions:
     """What the options change in a new store."""
 
     @classmethod
-    def take(cls, options: dict[str, Any], reading: Reading) -> "SmoothingOptions":
+    def take(cls, options: dict[str, Any], reading: Reading) -> SmoothingOptions:
         """From those of the keyword options that are its own, which it removes."""
         given = {name: value for name in OPTIONS if (value := options.pop(name, None)) is not None}
         text = options.pop("tune", None)
@@ -40,8 +41,6 @@ class SmoothingOptions:
         """Before any tuning. Whatever is wrong with the options shows here, ahead of the work."""
         smoothing = choose(current, **self.given)
         if self.held_out is not None:
-            from alm.model.tuning import check_tunable
-
             check_tunable(smoothing)
         return smoothing
 
@@ -50,8 +49,6 @@ class SmoothingOptions:
     ) -> Smoothing:
         if self.held_out is None:
             return smoothing
-        from alm.model.tuning import tune
-
         return tune(counts(), settings, smoothing, self.tokens(settings))
 
     def tokens(self, settings: TextSettings) -> Iterator[Tokens]:

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -29,11 +29,9 @@ from alm.text.rendering import JsonWriter, LineWriter, Spell
 from alm.text.settings import TextSettings
 from alm.text.token_lists import as_line, token_lines
 from alm.text.tokens import BOS_FORM
+lazy from alm.api.model import Model, open
 
-if TYPE_CHECKING:
-    from alm.api.model import Model
-
-Paths = PathLike | Iterable[PathLike | Source]
+type Paths = PathLike | Iterable[PathLike | Source]
 
 
 class Token(str):
@@ -46,7 +44,7 @@ class Token(str):
 
 
 def tokenize(
-    text: str, *, classes: bool = False, model: "Model | PathLike | None" = None, **options: Any
+    text: str, *, classes: bool = False, model: Model | PathLike | None = None, **options: Any
 ) -> list[list[Token]]:
     """The sentences of a string, as lists of tokens.
 
@@ -96,7 +94,7 @@ def tokenize_files(
     json: bool = False,
     indented: bool = False,
     classes: bool = False,
-    model: "Model | PathLike | None" = None,
+    model: Model | PathLike | None = None,
     **options: Any,
 ) -> Iterator[bytes]:
     """Stream files and folders as blocks of UTF-8, a sentence a line.
@@ -147,12 +145,10 @@ def detokenize_blocks(blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _plan(
-    classes: bool, model: "Model | PathLike | None", options: dict[str, Any]
+    classes: bool, model: Model | PathLike | None, options: dict[str, Any]
 ) -> tuple[TextSettings, bool, Spell]:
     """The settings, whether tokens are shown as written, and how to spell their forms."""
     if model is not None:
-        from alm.api.model import Model, open
-
         opened = model if isinstance(model, Model) else open(model)
         return opened.settings.for_query(**options), False, opened.spellings
     settings = TextSettings.from_options(**options)

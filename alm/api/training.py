@@ -14,8 +14,9 @@ from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import PathLike, extension
 from alm.text.corpus import Reading, as_paths, find_corpora
 from alm.text.fingerprints import Content
+lazy from alm.api.merging import holds_counts, unmerging
 
-Corpora = PathLike | Iterable[PathLike]
+type Corpora = PathLike | Iterable[PathLike]
 
 
 def train(
@@ -60,8 +61,6 @@ def forget(
     """Subtract sources that the store holds, given with the content that they had."""
     if form_of(store) != "db":
         raise DataError(f"{store} is not a store; the store comes first")
-    from alm.api.merging import holds_counts, unmerging
-
     reading, paths = Reading.take(options), as_paths(corpora)
     if merged := [path for path in paths if holds_counts(path)]:
         if len(merged) < len(paths) or text is not None:

@@ -7,9 +7,13 @@ import sys
 from collections.abc import Sequence
 
 from alm.runtime.errors import AlmError, SkippedError, UsageError
+lazy from alm.cli import terminal
+lazy from alm.cli.app import build_app
+lazy from alm.cli.configuration import from_environment
+lazy from alm.cli.legacy import run_old_style
 
 # Each command's module. Only the one in use is imported, which keeps start-up short.
-COMMANDS = {
+COMMANDS: dict[str, str] = {
     "train": "train",
     "merge": "merge",
     "forget": "train",
@@ -59,24 +63,16 @@ def _is_old_style(arguments: Sequence[str]) -> bool:
     """ANYKS ALM has no commands: options alone say what to do, even from the environment."""
     if arguments:
         return arguments[0].startswith("-") and arguments[0] not in _OWN_OPTIONS
-    from alm.cli.configuration import from_environment
-
     return "_ALM_COMPLETE" not in os.environ and bool(from_environment(["method", "r-json"]))
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    from alm.cli import terminal
-
     arguments = sys.argv[1:] if arguments is None else arguments
     with terminal.attached():
         try:
             if _is_old_style(arguments):
-                from alm.cli.legacy import run_old_style
-
                 run_old_style(arguments)
             else:
-                from alm.cli.app import build_app
-
                 named = arguments and arguments[0] in COMMANDS
                 build_app(arguments[:1] if named else COMMANDS)(list(arguments), prog_name="alm")
         except SystemExit as stop:

@@ -3,15 +3,13 @@
 import inspect
 from collections.abc import Callable, Iterable
 from importlib import import_module
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
 from alm.cli import COMMANDS, parsing, terminal
 from alm.cli.passwords import password_options, passwords_from
 from alm.runtime.limits import configure
-
-Command = TypeVar("Command", bound=Callable[..., None])
 
 _EPILOG = """\b
 `alm COMMAND --help` has a command's options and an example. To start:
@@ -65,7 +63,9 @@ def common_options(
 _EVERYWHERE: list[Callable[..., None]] = [password_options, common_options]
 
 
-def command(*groups: Callable[..., None], example: str) -> Callable[[Command], Command]:
+def command[Command: Callable[..., None]](
+    *groups: Callable[..., None], example: str
+) -> Callable[[Command], Command]:
     """Register a command under its function's name.
 
     A group is an empty function whose parameters are options that default to None. Those that

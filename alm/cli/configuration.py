@@ -4,9 +4,12 @@ import json
 import os
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
+lazy from difflib import get_close_matches
 
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import display_name
+lazy from alm.formats.heads import decoded
+lazy from alm.runtime.files import read_chunks
 
 _TRUTHS = {
     **dict.fromkeys(("1", "true", "yes", "on"), True),
@@ -47,16 +50,13 @@ def from_environment(names: Iterable[str]) -> dict[str, Given]:
 
 def from_file(path: str) -> dict[str, Given]:
     """One flat JSON object. A key may have dashes before it, and `_` for `-`; null is absent."""
-    from alm.formats.heads import decoded
-    from alm.runtime.files import read_chunks
-
     name = display_name(path)
     try:
         text = b"".join(decoded(read_chunks(path, 1 << 20))).decode()
         found = json.loads(text, parse_int=str, parse_float=lambda x: x.removesuffix(".0"))
     except json.JSONDecodeError as error:
         raise DataError(f"{name}, line {error.lineno}: not valid JSON: {error.msg}") from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise DataError(f"{name} is not JSON in UTF-8") from None
     if not isinstance(found, dict):
         raise DataError(f'{name} must hold one JSON object, such as {{"smoothing": "wittenbell"}}')
@@ -75,8 +75,6 @@ def _plain(value: Any, key: str, name: str) -> str | bool | list[str]:
 
 
 def unknown_option(name: str, known: Collection[str], given: Given, dashes: str = "") -> UsageError:
-    from difflib import get_close_matches
-
     closest = get_close_matches(name, known, 1)
     advice = f"did you mean {dashes}{closest[0]}?" if closest else "see --help"
     return given.error(f"unknown option {dashes}{name}; {advice}")

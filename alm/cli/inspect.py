@@ -4,6 +4,7 @@ import sys
 from typing import Annotated, Any
 
 from typer import Argument, Option
+lazy from tabulate import tabulate
 
 import alm
 from alm.api.opening import form_of
@@ -75,8 +76,6 @@ def sql(
             writer.writerow(names)
             writer.writerows(rows)
         else:
-            from tabulate import tabulate
-
             table = [[_cell(cell) for cell in row] for row in rows]
             print(tabulate(table, [printable(name) for name in names], disable_numparse=True))
 

@@ -21,6 +21,7 @@ from alm.cli.configuration import (
     unknown_option,
 )
 from alm.runtime.errors import AlmError
+lazy from alm.cli.app import option_names
 
 # Parameters that exclude each other, so that a stronger source's choice replaces a weaker one's.
 _RIVALS = [
@@ -108,8 +109,6 @@ class Command(TyperCommand):
         config = typed.get("config") or variables.get("config")
         listed = from_file(config.text("config")) if config else {}
         if others := listed.keys() - options.keys():
-            from alm.cli.app import option_names
-
             # One file may serve several commands.
             for name in sorted(others - (known := option_names())):
                 raise unknown_option(name, known, listed[name])

@@ -26,6 +26,8 @@ from alm.runtime.files import STANDARD_STREAM, extension
 from alm.runtime.report import notice
 from alm.tasks.perplexity import Perplexity, Scores
 from alm.text.corpus import Reading
+lazy from alm.cli.results import print_rows
+lazy from alm.cli.score_rows import record_rows, sentence_rows
 
 _LIMITS = ("min_ppl", "max_ppl", "max_oov_share", "max_class_share")
 
@@ -87,9 +89,6 @@ def ppl(
     sources = text_sources(paths, text, options)
     opened = alm.open(model, **options)
     if per_line or (limits and json):
-        from alm.cli.results import print_rows
-        from alm.cli.score_rows import record_rows
-
         batches = opened.ppl_each(sources, oovs=oovs, **limits).batches
         print_rows(record_rows(batch, bool(limits), json) for batch in batches)
     elif limits:
@@ -112,9 +111,6 @@ def ppl(
 
 
 def _print_details(batches: Iterator[Scores], per_word: bool, json: bool) -> Perplexity:
-    from alm.cli.results import print_rows
-    from alm.cli.score_rows import sentence_rows
-
     total = Perplexity()
 
     def summed(scores: Scores) -> Scores:

@@ -3,7 +3,7 @@
 import inspect
 import sys
 from contextlib import redirect_stdout
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -17,9 +17,7 @@ from alm.cli.text_options import text_options
 from alm.model.reshaping.word_choice import WORD_OPTIONS
 from alm.runtime.files import STANDARD_STREAM
 from alm.text.corpus import Reading, Source, find_sources
-
-if TYPE_CHECKING:
-    from alm.api.outcome import Outcome
+lazy from alm.api.outcome import Outcome
 
 
 def word_options() -> None:
@@ -182,7 +180,7 @@ def _sources(paths: str | list[str] | None, options: dict[str, Any]) -> list[Sou
     return find_sources(paths, reading) if paths else None
 
 
-def _report(outcome: "Outcome", out: str, json: bool) -> None:
+def _report(outcome: Outcome, out: str, json: bool) -> None:
     """On standard error if the model itself went to standard output."""
     with redirect_stdout(sys.stderr if out == STANDARD_STREAM else sys.stdout):
         if json:
@@ -192,7 +190,7 @@ def _report(outcome: "Outcome", out: str, json: bool) -> None:
                 print_line(line)
 
 
-def _lines(outcome: "Outcome") -> list[str]:
+def _lines(outcome: Outcome) -> list[str]:
     if outcome.changes is not None:
         return [change.message for change in outcome.changes] or ["nothing needed repair"]
     lines = []

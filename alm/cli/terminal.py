@@ -9,10 +9,16 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
+lazy from getpass import getpass
+lazy from importlib import metadata
+
+lazy from rich import progress
+lazy from rich.console import Console
 
 from alm.container.passwords import using_password
 from alm.runtime import report
 from alm.runtime.files import STANDARD_STREAM, writing
+lazy from alm.api.guards import check_appending
 
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if code != 9}
 
@@ -27,9 +33,7 @@ def complain(message: str) -> None:
 
 
 def version() -> str:
-    from importlib.metadata import version
-
-    return f"alm {version('alm-ngram')}"
+    return f"alm {metadata.version('alm-ngram')}"
 
 
 def prompting(password: str | None = None) -> AbstractContextManager[None]:
@@ -43,8 +47,6 @@ def _at_terminal() -> bool:
 
 
 def _prompt(question: str) -> str:
-    from getpass import getpass
-
     try:
         return getpass(printable(question))
     except EOFError:
@@ -105,8 +107,6 @@ def direct(
     if not (notices and progress):
         report.show_progress(None)
     if log is not None:
-        from alm.api.guards import check_appending
-
         values = (item for one in others for item in (one if isinstance(one, list) else [one]))
         check_appending(log, [value for value in values if isinstance(value, str | os.PathLike)])
         handler = logging.FileHandler(log, encoding="utf-8", errors="backslashreplace")
@@ -119,9 +119,6 @@ def direct(
 
 @contextmanager
 def _progress_bar(label: str, total: int | None) -> Iterator[report.Advance]:
-    from rich import progress
-    from rich.console import Console
-
     columns = (
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),

@@ -19,6 +19,7 @@ from alm.runtime.files import PathLike
 from alm.runtime.limits import is_memory_given, whole_budget
 from alm.runtime.spills import watch
 from alm.runtime.threads import blocks, parallel_map
+lazy from alm.container.cipher import Cipher, Sealing, new_encryption
 
 VERSION = 1
 MAX_EXPANSION, FREE_BYTES = 100, 1 << 24
@@ -58,8 +59,6 @@ class ArchiveWriter:
         if password is None:
             stream.write(_head({**header, "encryption": None}))
         else:
-            from alm.container.cipher import Cipher, Sealing, new_encryption
-
             encryption = new_encryption(key_bits)
             stream.write(head := _head({**header, "encryption": encryption}))
             self._sealing = Sealing(Cipher(password, encryption, head), stream)
@@ -137,13 +136,11 @@ class Archive:
     def unlock(self, password: str | None) -> None:
         self._body = self._file[len(self._head) :]
         if self.encrypted:
-            from alm.container.cipher import Cipher
-
             memory.keep_off_disk(len(self._body))
             try:
                 cipher = Cipher(password or "", self.header["encryption"], self._head.tobytes())
                 self._body = cipher.open(self._body.data)
-            except (ValueError, TypeError, KeyError):
+            except ValueError, TypeError, KeyError:
                 spaced = password and password != password.strip()
                 hint = "; the spaces at the password's start or end count" if spaced else ""
                 raise DataError(f"{self.name}: {_NOT_AUTHENTIC}{hint}") from None

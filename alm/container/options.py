@@ -33,7 +33,7 @@ class Packing:
     password: str | None = field(default=None, repr=False)
 
     @classmethod
-    def take(cls, options: dict[str, Any]) -> "Packing":
+    def take(cls, options: dict[str, Any]) -> Packing:
         """From those of the keyword options that are its own, which it removes."""
         if (path := options.pop("new_password_file", None)) is not None:
             options["password_file"] = path
@@ -77,7 +77,7 @@ def _metadata(given: Mapping[str, Any] | PathLike) -> dict[str, str]:
         found = json.loads(b"".join(read_lines(given)))
     except json.JSONDecodeError as error:
         raise DataError(f"{name}, line {error.lineno}: not valid JSON: {error.msg}") from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise DataError(f"{name}: not valid JSON") from None
     if not isinstance(found, dict):
         raise DataError(f"{name} must hold one JSON object, with keys among {', '.join(METADATA)}")

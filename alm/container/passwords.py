@@ -9,6 +9,7 @@ from typing import Any
 
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import PathLike, display_name
+lazy from alm.text.lines import read_lines
 
 VARIABLE = "ALM_PASSWORD"
 HOW_TO_GIVE = f"give the password with --password-file or {VARIABLE} (in Python, password=)"
@@ -49,8 +50,6 @@ def using_password(
 
 def read_password(path: PathLike) -> str:
     """A file's first line."""
-    from alm.text.lines import read_lines
-
     if password := next(read_lines(path), b"").partition(b"\n")[0].decode():
         return password
     raise DataError(f"{display_name(path)}: the first line should be a password, and is empty")

@@ -4,6 +4,7 @@ Like bytes then lie together, which is what a compressor needs, and unused high 
 """
 
 from collections.abc import Iterator, Sequence
+lazy from compression import zstd
 
 import numpy as np
 
@@ -48,11 +49,11 @@ def _columns(array: Array) -> Bytes:
 
 
 def _compressed(plane: Bytes) -> Bytes:
-    from zstandard import ZstdCompressionParameters, ZstdCompressor
-
     # Short matches in noisy planes cost more than the literals that they replace.
-    parameters = ZstdCompressionParameters.from_level(_LEVEL, source_size=len(plane), min_match=7)
-    compressor = ZstdCompressor(compression_params=parameters).compressobj(len(plane))
+    parameter = zstd.CompressionParameter
+    options: dict[int, int] = {parameter.compression_level: _LEVEL, parameter.min_match: 7}
+    compressor = zstd.ZstdCompressor(options=options)
+    compressor.set_pledged_input_size(len(plane))
     frame = memory.Column(np.uint8, len(plane) + len(plane) // 128 + 1024)
     for start in range(0, len(plane), _READ):
         piece = compressor.compress(plane[start : start + _READ].tobytes())
@@ -63,14 +64,15 @@ def _compressed(plane: Bytes) -> Bytes:
 
 def _decompress(frame: Bytes, out: Bytes) -> None:
     """Whatever size the frame claims, no more is unpacked than `out` takes."""
-    from zstandard import ZstdDecompressor, ZstdError
-
-    reader = ZstdDecompressor().stream_reader(frame.data)
+    decompressor, pieces = zstd.ZstdDecompressor(), iter(memory.slices(len(frame)))
+    done = 0
     try:
-        for start in range(0, len(out), _READ):
-            part = out[start : start + _READ]
-            if len(data := reader.read(len(part))) != len(part):
+        while done < len(out):
+            piece = next(pieces, None) if decompressor.needs_input else slice(0)
+            if piece is None or decompressor.eof:
                 raise ValueError("a compressed array is too short")
-            part[:] = np.frombuffer(data, np.uint8)
-    except ZstdError as error:
+            data = decompressor.decompress(frame[piece].data, min(_READ, len(out) - done))
+            out[done : done + len(data)] = np.frombuffer(data, np.uint8)
+            done += len(data)
+    except zstd.ZstdError as error:
         raise ValueError(str(error)) from error

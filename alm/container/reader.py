@@ -7,7 +7,7 @@ import json
 from collections.abc import Callable
 from dataclasses import fields
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -30,8 +30,7 @@ from alm.runtime.files import PathLike
 from alm.smoothing.choice import from_json
 from alm.text.settings import TextSettings
 from alm.text.tokens import Tokens
-
-T = TypeVar("T")
+lazy from alm.container.quantize import expand, rescale
 
 SPELLED_OUT = 3
 """The shape of a word whose spelling is listed."""
@@ -39,11 +38,11 @@ _LARGEST_LOG = 200
 _INTEGERS, _FLOAT32 = ["int32", "int64"], ["float32"]
 
 
-def _once(read: Callable[["Container"], T]) -> Callable[["Container"], T]:
+def _once[T](read: Callable[[Container], T]) -> Callable[[Container], T]:
     """Keep a part, and report its faults as damage. With no lock, a fork cannot leave one held."""
 
     @wraps(read)
-    def kept(self: "Container") -> T:
+    def kept(self: Container) -> T:
         if read not in self._parts:
             with self._archive.checking():
                 self._parts.setdefault(read, read(self))
@@ -104,8 +103,6 @@ class Container(ModelSource):
         logprobs = self._logs("model/logprobs", trie, len(trie))
         backoffs = self._logs("model/backoffs", trie, trie.contexts)
         if archive.directory["quantized"]:
-            from alm.container.quantize import rescale
-
             rescale(trie, logprobs, backoffs)
         spellings = self._spellings(vocabulary)
         model = BackoffModel(vocabulary, trie, logprobs, backoffs, spellings, self.settings)
@@ -178,8 +175,6 @@ class Container(ModelSource):
     def _logs(self, name: str, trie: Trie, count: int) -> Floats:
         archive = self._archive
         if archive.directory["quantized"]:
-            from alm.container.quantize import expand
-
             logs = memory.zeros(count, np.float32)
             logs[: trie.starts[2]] = archive.array(name, _FLOAT32, min(count, trie.starts[2]))
             for n in range(2, trie.order + (count == len(trie))):

@@ -74,7 +74,7 @@ def read_vocabulary(archive: Archive) -> Vocabulary:
     check_word_count(count := read_sizes(archive)[0])
     claim = WordClaim(count, archive.directory["arrays"]["model/vocabulary"]["count"])
     words = read_text(archive, "model/vocabulary", count)
-    if not words[0] or not all(map(lt, words, islice(words, 1, None))):
+    if not words[0] or not all(map(lt, words, islice(words, 1, None), strict=False)):
         raise ValueError("the vocabulary is out of order")
     vocabulary = Vocabulary(words, claim)
     if min(map(vocabulary.number, MARKERS)) < 0:

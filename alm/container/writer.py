@@ -87,7 +87,7 @@ def _same_ngrams(vocabulary: Vocabulary, trie: Trie, model: BackoffModel) -> boo
 
 
 def _spelling_arrays(model: BackoffModel) -> dict[str, Array]:
-    shapes = list(map(shape_of, model.spellings, model.vocabulary.words))
+    shapes = list(map(shape_of, model.spellings, model.vocabulary.words, strict=True))
     codes = [shape if shape in (LOWER, TITLE, UPPER) else SPELLED_OUT for shape in shapes]
     return {
         "model/shapes": np.array(codes, np.uint8),

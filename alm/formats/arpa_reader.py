@@ -21,7 +21,7 @@ from alm.runtime.threads import blocks, for_blocks, parallel_map
 from alm.text.settings import TextSettings
 from alm.text.tokens import BOS, EOS, MARKERS
 
-Kind = Literal[
+type Kind = Literal[
     "counts", "marker", "word", "prefix", "positive", "duplicate", "trailing", "suffix", "unused"
 ]
 _HARMLESS = ("suffix", "unused")

@@ -19,7 +19,7 @@ from alm.runtime.report import progress
 from alm.runtime.threads import blocks, for_blocks, parallel_map
 
 WORD, NUMBER = True, False
-Layout = Sequence[tuple[bool, bytes]]
+type Layout = Sequence[tuple[bool, bytes]]
 """For each column: WORD or NUMBER, and the text after it, of one to seven bytes."""
 
 _LINES = 1 << 14
@@ -70,7 +70,7 @@ class ById:
     """For each node of the trie, its node in the counts."""
 
     @classmethod
-    def of(cls, counts: Counts) -> "ById":
+    def of(cls, counts: Counts) -> ById:
         ids = word_ids(counts.vocabulary.words)
         words = np.argsort(ids).astype(np.int32)
         trie, (moved,) = unite(len(ids), [counts.trie], [_inverse(words)])

@@ -22,7 +22,7 @@ from alm.text.lines import read_lines
 from alm.text.speller import Speller
 from alm.text.word_length import check_lengths
 
-EditList = PathLike | Iterable[str] | Mapping[str, Any]
+type EditList = PathLike | Iterable[str] | Mapping[str, Any]
 """A file; its lines; or a mapping from each n-gram to its number or its replacement."""
 
 _WORD = re.compile(r"[^ \t\r\n\0]+")

@@ -43,7 +43,7 @@ class Fields:
     line_count: int
 
     @classmethod
-    def of(cls, text: bytes | memoryview, separators: bytes = b"") -> "Fields":
+    def of(cls, text: bytes | memoryview, separators: bytes = b"") -> Fields:
         """`text` ends with LF. Spaces, tabs and any other `separators` part the fields."""
         data = padded(text)
         low, blanks = data <= _SPACE, np.zeros(256, np.uint8)
@@ -61,7 +61,7 @@ class Fields:
     def __len__(self) -> int:
         return len(self.first)
 
-    def select(self, rows: Array) -> "Fields":
+    def select(self, rows: Array) -> Fields:
         chosen = self.first[rows], self.sizes[rows], self.lines[rows]
         return Fields(self.data, self.starts, self.ends, *chosen, self.line_count)
 

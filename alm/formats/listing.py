@@ -14,7 +14,7 @@ from alm.runtime.arrays import Array, Ints, offsets_of
 from alm.runtime.kernels import kernel_over
 from alm.runtime.threads import balanced_blocks, blocks, for_blocks, parallel_map
 
-Level = list[Ints]
+type Level = list[Ints]
 """The n-grams of one order, as blocks of rows of word numbers. Rows count on across blocks."""
 
 _BUCKET_BITS = 10
@@ -29,7 +29,7 @@ class Placement:
     nodes: Ints
     """Ascending; and the rows of one node ascend too."""
 
-    def before(self, row: int) -> "Placement":
+    def before(self, row: int) -> Placement:
         """Of the rows before this one."""
         keep = memory.computed(len(self.rows), bool, lambda at: self.rows[at] < row)
         return Placement(memory.compress(self.rows, keep), memory.compress(self.nodes, keep))

@@ -116,7 +116,7 @@ def _scores(costs: PathLike, encoding: str) -> dict[str, float]:
 def _parsed(line: str, place: str) -> Any:
     try:
         return json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise DataError(f"{place}: expected one JSON record on each line") from None
 
 

@@ -23,7 +23,7 @@ from alm.runtime.threads import parallel_map
 from alm.text.interning import Interner
 from alm.text.word_length import SAFE_LENGTH, length_fault
 
-Text = bytes | memoryview
+type Text = bytes | memoryview
 
 BLOCK_BYTES = 1 << 20
 LONGEST_LINE = 1 << 22

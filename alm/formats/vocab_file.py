@@ -95,7 +95,7 @@ def write_vocab(counts: Counts, stream: BinaryIO) -> None:
     tf, wltf = ratings(seen, documents)
     idf = np.log(counts.counts[0] / documents)
     columns = (column[some].tolist() for column in (seen, documents, tf, idf, wltf))
-    tails = list(map("{} | {} | {:.6f} | {:.6f} | {:.6f}".format, *columns))
+    tails = list(map("{} | {} | {:.6f} | {:.6f} | {:.6f}".format, *columns, strict=True))
     spellings = counts.spellings()
     stream.write(f"{totals_header(counts)}\n\\words:\n".encode())
     for at in (slice(*span) for span in blocks(0, len(ids))):

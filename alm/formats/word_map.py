@@ -8,7 +8,7 @@ from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import PathLike, display_name, read_chunks
 from alm.text.word_length import check_lengths
 
-WordMap = dict[str, dict[str, float]]
+type WordMap = dict[str, dict[str, float]]
 """For each word, its alternatives with log10 weights."""
 
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)|-inf(?:inity)?", re.I | re.A)

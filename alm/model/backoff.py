@@ -65,14 +65,14 @@ class BackoffModel(ModelSource):
         *,
         closed: bool = False,
         listed: Bools | None = None,
-    ) -> "BackoffModel":
+    ) -> BackoffModel:
         """`closed` is as for `Evidence.of`, and `listed` as for `estimate`."""
         evidence = Evidence.of(counts, smoothing, statistics, closed=closed)
         tell_of_fallback(evidence.counts_of_counts, smoothing)
         arrays = estimate(evidence, smoothing, listed)
         return cls(counts.vocabulary, *arrays, counts.spellings(settings), settings)
 
-    def whole(self) -> "BackoffModel":
+    def whole(self) -> BackoffModel:
         return self
 
     def numbers(self, forms: Sequence[str]) -> Ints:

@@ -17,6 +17,7 @@ from alm.runtime.errors import DataError, UsageError
 from alm.smoothing.method import Smoothing
 from alm.smoothing.normalise import renormalise
 from alm.text.tokens import Tokens
+lazy from alm.model.tuning import tune
 
 
 class Estimated(ModelSource):
@@ -86,8 +87,6 @@ def reestimate(
     counts = limit_words(counts, source.settings, limits)
     smoothing = smoothing or source.smoothing
     if held_out is not None:
-        from alm.model.tuning import tune
-
         smoothing = tune(counts, source.settings, smoothing, held_out, closed=limits.closed)
     return Estimated(source, counts, smoothing, limits)
 

@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,9 +18,7 @@ from alm.model.lookup import search
 from alm.ngrams.vocabulary import Vocabulary
 from alm.runtime.arrays import Array, Floats, Ints, offsets_of
 from alm.runtime.kernels import inline, kernel_over
-
-if TYPE_CHECKING:
-    from alm.model.backoff import BackoffModel
+lazy from alm.model.backoff import BackoffModel
 
 LAST_CHARACTER = "\U0010ffff"
 
@@ -44,7 +42,7 @@ class Ranking(NamedTuple):
     """Of the n-gram that gave the probability; 0 where that means nothing."""
 
     @classmethod
-    def joined(cls, parts: Sequence["Ranking"]) -> "Ranking":
+    def joined(cls, parts: Sequence[Ranking]) -> Ranking:
         words = [word for part in parts for word in part.vocabulary.take(part.words)]
         return cls(
             vocabulary := Vocabulary.of(words),
@@ -54,7 +52,7 @@ class Ranking(NamedTuple):
             np.concatenate([part.orders for part in parts]),
         )
 
-    def as_levels(self) -> tuple["Levels", Ints]:
+    def as_levels(self) -> tuple[Levels, Ints]:
         """Each context's words as a chain of one level, in which no word is ever searched for."""
         count, first = len(self.offsets) - 1, self.offsets.astype(np.int32)
         levels = Levels(self.vocabulary, first, self.words, self.logprobs, np.zeros(count))
@@ -77,7 +75,7 @@ class Levels:
     """The likeliest places of the long levels, which are dear to find and often asked for."""
 
     @classmethod
-    def of(cls, vocabulary: Vocabulary, logprobs: Floats) -> "Levels":
+    def of(cls, vocabulary: Vocabulary, logprobs: Floats) -> Levels:
         """A single level, with every word."""
         words = np.arange(len(logprobs), dtype=np.int32)
         return cls(vocabulary, np.array([0, len(words)], np.int32), words, logprobs, np.zeros(1))
@@ -183,7 +181,7 @@ class Followers(ABC):
 class TrieFollowers(Followers):
     """A level's number is the node of its context."""
 
-    def __init__(self, model: "BackoffModel") -> None:
+    def __init__(self, model: BackoffModel) -> None:
         self._model, trie = model, model.trie
         self._levels = Levels(
             model.vocabulary, trie.first, trie.words, model.logprobs, model.backoffs

@@ -34,7 +34,7 @@ class Limits:
     closed: bool = False
 
     @classmethod
-    def take(cls, options: dict[str, Any]) -> "Limits":
+    def take(cls, options: dict[str, Any]) -> Limits:
         """From those of the keyword options that are its own, which it removes."""
         own = {field.name: options.pop(field.name, None) for field in fields(cls)}
         given = {name: value for name, value in own.items() if value is not None}
@@ -57,7 +57,7 @@ class Limits:
         if self.vocab == ():
             raise DataError("the --vocab list holds no word")
 
-    def spelled_for(self, settings: TextSettings) -> "Limits":
+    def spelled_for(self, settings: TextSettings) -> Limits:
         """With the listed words spelled as text is counted under these settings."""
         if self.vocab is None or settings.mode == "pretokenized":
             return self

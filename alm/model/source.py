@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from alm.ngrams.counts import Counts
 from alm.ngrams.vocabulary import Vocabulary
@@ -12,11 +12,9 @@ from alm.smoothing.choice import DEFAULT
 from alm.smoothing.method import Smoothing
 from alm.text.settings import TextSettings
 from alm.text.tokens import Tokens
-
-if TYPE_CHECKING:
-    from alm.model.backoff import BackoffModel
-    from alm.model.followers import Followers
-    from alm.ngrams.case_hints import CaseHints
+lazy from alm.model.backoff import BackoffModel
+lazy from alm.model.followers import Followers, TrieFollowers
+lazy from alm.ngrams.case_hints import CaseHints
 
 
 class ModelSource(ABC):
@@ -28,9 +26,9 @@ class ModelSource(ABC):
     """How `counts`, if there are any, become probabilities."""
 
     @abstractmethod
-    def whole(self) -> "BackoffModel": ...
+    def whole(self) -> BackoffModel: ...
 
-    def part(self, tokens: Tokens) -> "BackoffModel":
+    def part(self, tokens: Tokens) -> BackoffModel:
         """A model that scores these tokens as the whole does, and may know nothing else."""
         return self.whole()
 
@@ -56,7 +54,7 @@ class ModelSource(ABC):
         model = self.whole()
         return [model.spellings[number] for number in model.numbers(words).tolist()]
 
-    def case_hints(self, tokens: Tokens) -> "CaseHints | None":
+    def case_hints(self, tokens: Tokens) -> CaseHints | None:
         """The hints of these tokens' n-grams, or of more. None if `spell` is all that is known.
 
         A container keeps `CaseHints.of(counts)`.
@@ -64,15 +62,13 @@ class ModelSource(ABC):
         return None
 
     @cached_property
-    def followers(self) -> "Followers":
+    def followers(self) -> Followers:
         """For asking what comes after a context."""
-        from alm.model.followers import TrieFollowers
-
         return TrieFollowers(self.whole())
 
     def describe(self) -> dict[str, Any]:
         """Facts for `info`."""
         return {"order": self.order, "ngrams": self.whole().trie.sizes}
 
-    def snapshot(self) -> AbstractContextManager["ModelSource"]:
+    def snapshot(self) -> AbstractContextManager[ModelSource]:
         return nullcontext(self)

@@ -5,7 +5,7 @@ from typing import Any
 
 from alm.model.backoff import BackoffModel, lengthened
 
-Context = tuple[int, ...]
+type Context = tuple[int, ...]
 """The nodes of the last word, the last two and so on, as far as they can affect a score."""
 
 

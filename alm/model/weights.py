@@ -10,7 +10,7 @@ from alm.runtime.arrays import Floats
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.report import notice
 
-Weights = str | float | Sequence[float]
+type Weights = str | float | Sequence[float]
 """Numbers, or a string of them such as `0.7,0.3`."""
 
 _MAX_ROUNDS = 2000
@@ -51,7 +51,7 @@ def _numbers(given: Weights) -> list[float]:
     parts = given.replace(",", " ").split() if isinstance(given, str) else np.ravel(given).tolist()
     try:
         numbers = [float(part) for part in parts]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         numbers = [math.nan]
     if not all(map(math.isfinite, numbers)):
         raise UsageError(f"--weights must be numbers such as 0.7,0.3, not {given!r}")

@@ -20,7 +20,7 @@ class Extensions:
     """The most documents that any one of them is in."""
 
     @classmethod
-    def of(cls, counts: Counts, n: int) -> "Extensions":
+    def of(cls, counts: Counts, n: int) -> Extensions:
         trie = counts.trie
         longer, level = trie.level(n + 1), trie.level(n)
         after, before = (memory.zeros(level.stop, np.int64) for _ in range(2))

@@ -59,7 +59,7 @@ class CaseHints:
     """The OTHER spelling of the words that have hints and such a spelling."""
 
     @classmethod
-    def of(cls, counts: Counts) -> "CaseHints":
+    def of(cls, counts: Counts) -> CaseHints:
         """A part of the counts gives the same hints for its n-grams as the whole does."""
         trie = counts.trie
         varied, sums, others = _word_odds(counts)

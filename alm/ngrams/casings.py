@@ -18,7 +18,7 @@ from alm.runtime.threads import BLOCK, blocks, parallel_map
 
 LOWER, TITLE, UPPER, OPENING = range(4)
 """OPENING is TITLE on a sentence's first word, where it says little about the word."""
-Shape = int | str
+type Shape = int | str
 MIXED_CASINGS, MIXED_BYTES = "the list of casings such as iPhone", 450
 
 
@@ -71,7 +71,7 @@ class Casings:
             vars(self)["_claim"] = claim_mixed(len(self.mixed))
 
     @classmethod
-    def total(cls, parts: Sequence["Casings"]) -> "Casings":
+    def total(cls, parts: Sequence[Casings]) -> Casings:
         """The sum of casings on one trie, whose nodes may come in any order."""
         parts = [part._ascending() for part in parts]
         marks = np.sort(np.concatenate([part.nodes[::BLOCK] for part in parts]))
@@ -83,8 +83,8 @@ class Casings:
 
     @classmethod
     def joined(
-        cls, pieces: Iterable["Casings"], most: int, mixed: Mapping[int, Sequence[Shape]]
-    ) -> "Casings":
+        cls, pieces: Iterable[Casings], most: int, mixed: Mapping[int, Sequence[Shape]]
+    ) -> Casings:
         """From pieces in the order of their nodes, which hold about `most` entries at most."""
         columns = [memory.Column(dtype, most) for dtype in (np.int32, np.int64, np.int64)]
         for piece in pieces:
@@ -96,14 +96,14 @@ class Casings:
     def columns(self) -> tuple[Ints, Ints, Ints]:
         return self.nodes, self.codes, self.counts
 
-    def select(self, entries: Bools | slice) -> "Casings":
+    def select(self, entries: Bools | slice) -> Casings:
         nodes, codes, counts = (
             column[entries] if isinstance(entries, slice) else memory.compress(column, entries)
             for column in self.columns
         )
         return Casings(nodes, codes, counts, self.mixed)
 
-    def _ascending(self) -> "Casings":
+    def _ascending(self) -> Casings:
         if memory.ascends(self.nodes):
             return self
         order = memory.computed(
@@ -116,11 +116,11 @@ class Casings:
         nodes, codes, counts = (memory.take(column, order) for column in self.columns)
         return Casings(nodes, codes, counts, self.mixed)
 
-    def within(self, nodes: slice) -> "Casings":
+    def within(self, nodes: slice) -> Casings:
         bounds = np.array([nodes.start, nodes.stop], self.nodes.dtype)
         return self.select(slice(*np.searchsorted(self.nodes, bounds)))
 
-    def moved(self, nodes: Ints, weight: int = 1) -> "Casings":
+    def moved(self, nodes: Ints, weight: int = 1) -> Casings:
         """With node i renamed `nodes[i]`, and the counts multiplied."""
         counts = self.counts
         if weight != 1:

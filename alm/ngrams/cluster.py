@@ -16,6 +16,7 @@ from typing import IO
 from uuid import uuid4
 
 import numpy as np
+lazy import cloudpickle
 
 from alm.ngrams.counts import Counts
 from alm.ngrams.partitions import joined
@@ -41,8 +42,6 @@ class ClusterCounter:
     """The `TextCounter` of a cluster, whose workers run a `BatchCounter` on their shards."""
 
     def __init__(self, cluster: Cluster, settings: TextSettings, order: int) -> None:
-        import cloudpickle
-
         self._cluster, self._order = cluster, order
         self._sizes: list[Ints] = []
         try:

@@ -45,7 +45,7 @@ class CodedText:
         pieces: Sequence[Ints],
         keep_case: bool,
         listed: Sequence[str] = (),
-    ) -> "CodedText":
+    ) -> CodedText:
         """From runs of whole sentences, given as indexes into `forms`.
 
         The vocabulary is the words of the forms, and those of `listed`.
@@ -56,7 +56,7 @@ class CodedText:
         form_words = form_words[: len(words)]
         table = form_words << SHAPE_BITS
         form_hashes = np.zeros(len(forms), np.int64)
-        capitalised = list(compress(range(len(forms)), map(ne, forms, words)))
+        capitalised = list(compress(range(len(forms)), map(ne, forms, words, strict=True)))
         shapes = [shape_of(forms[index], words[index]) for index in capitalised]
         table[capitalised] |= np.array([s if isinstance(s, int) else 0 for s in shapes], np.int32)
         for index, shape in zip(capitalised, shapes, strict=True):

@@ -54,13 +54,13 @@ class Counts:
     casings: Casings = field(default_factory=Casings)
 
     @classmethod
-    def empty(cls, order: int, words: Sequence[str] = ()) -> "Counts":
+    def empty(cls, order: int, words: Sequence[str] = ()) -> Counts:
         vocabulary, none = Vocabulary.of(words), np.zeros(0, np.int32)
         trie, _ = assemble(len(vocabulary), [(none, none)] * order)
         return cls(vocabulary, trie, np.zeros(len(trie), np.int32), np.zeros(len(trie), np.int32))
 
     @classmethod
-    def total(cls, parts: Sequence["Counts"], weights: Sequence[int] | None = None) -> "Counts":
+    def total(cls, parts: Sequence[Counts], weights: Sequence[int] | None = None) -> Counts:
         """The weighted sum. A negative weight subtracts, and n-grams that reach 0 stay."""
         weights = weights or [1] * len(parts)
         # An empty part adds nothing, and a lone one needs no merging.
@@ -68,7 +68,7 @@ class Counts:
         parts, weights = [parts[i] for i in filled], [weights[i] for i in filled]
         if weights == [1]:
             return parts[0]
-        largest = [max(part.mass, part.counts.max(), -part.counts.min()) for part in parts]
+        largest = [max(p.mass, int(p.counts.max()), -int(p.counts.min())) for p in parts]
         check_total(mass := float(np.dot(largest, np.abs(weights, dtype=float))))
         words = chain.from_iterable(part.vocabulary.words for part in parts)
         vocabulary = Vocabulary.of(dict.fromkeys(words) if len(parts) > _FEW_PARTS else words)
@@ -123,7 +123,7 @@ class Counts:
                 spellings[numbers[place]] = settings.good_words[place]
         return spellings
 
-    def truncated(self, order: int) -> "Counts":
+    def truncated(self, order: int) -> Counts:
         if order == self.order:
             return self
         trie = self.trie.truncated(order)
@@ -131,7 +131,7 @@ class Counts:
         columns = self.counts[kept], self.documents[kept], self.casings.within(kept)
         return Counts(self.vocabulary, trie, *columns)
 
-    def select(self, keep: Bools) -> "Counts":
+    def select(self, keep: Bools) -> Counts:
         """The marked nodes, as for `Trie.select`; the markers must be among them."""
         if keep.all():
             return self
@@ -142,13 +142,13 @@ class Counts:
         columns = memory.compress(self.counts, keep), memory.compress(self.documents, keep), casings
         return Counts(Vocabulary(words), self.trie.select(keep), *columns)
 
-    def without_empty(self, settings: TextSettings) -> "Counts":
+    def without_empty(self, settings: TextSettings) -> Counts:
         """Without the n-grams of count 0, but for the words that every such model holds."""
         keep = memory.computed(len(self.trie), bool, lambda at: self.counts[at] != 0)
         keep[0] = keep[self.vocabulary.find(permanent_words(settings)) + 1] = True
         return self.select(keep)
 
-    def spilled(self) -> "Counts":
+    def spilled(self) -> Counts:
         """The same counts, moved out of memory."""
         trie, casings = self.trie, self.casings
         words, first, counts, *entries = map(

@@ -64,7 +64,7 @@ class Parcel(NamedTuple):
     columns: tuple[Array, ...]
 
     @classmethod
-    def of(cls, counts: Counts) -> "Parcel":
+    def of(cls, counts: Counts) -> Parcel:
         trie, casings = counts.trie, counts.casings
         head = pickle.dumps(("\n".join(counts.vocabulary.words), trie.starts, casings.mixed))
         return cls(

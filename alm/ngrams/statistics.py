@@ -30,7 +30,7 @@ class Statistics:
     """Of the whole model."""
 
     @classmethod
-    def of(cls, counts: Counts) -> "Statistics":
+    def of(cls, counts: Counts) -> Statistics:
         trie, vocabulary = counts.trie, counts.vocabulary
         preceders = count_preceders(trie)
         adjusted = adjust(trie, vocabulary.bos, counts.counts, preceders)

@@ -44,7 +44,7 @@ class Trie:
     """The nodes of order n are `starts[n] : starts[n + 1]`."""
 
     @classmethod
-    def of_levels(cls, words: Ints, fans: Ints, sizes: Sequence[int]) -> "Trie":
+    def of_levels(cls, words: Ints, fans: Ints, sizes: Sequence[int]) -> Trie:
         """From each node's word, and each order's size.
 
         `fans` holds 1 and then each context's number of followers, and becomes `first`.
@@ -153,11 +153,11 @@ class Trie:
             for_blocks(link, self.context_blocks(n))
         return suffixes
 
-    def truncated(self, order: int) -> "Trie":
+    def truncated(self, order: int) -> Trie:
         starts = self.starts[: order + 2]
         return Trie(self.words[: starts[-1]], self.first[: starts[-2] + 1], starts)
 
-    def select(self, keep: Bools) -> "Trie":
+    def select(self, keep: Bools) -> Trie:
         """The nodes marked in `keep`, which must mark the root and each marked node's context.
 
         Words are numbered anew among the unigrams kept, so no marked node may hold another.

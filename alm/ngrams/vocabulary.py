@@ -55,7 +55,7 @@ RESERVED_IDS = {
 def word_ids(words: Sequence[str]) -> Ints:
     """XXH3-64 of the UTF-8 form, with the top bit cleared since SQLite's integers are signed."""
     hashes = map(xxh3_64_intdigest, map(str.encode, words))
-    ids = np.fromiter(map(RESERVED_IDS.get, words, hashes), np.uint64, len(words))
+    ids = np.fromiter(map(RESERVED_IDS.get, words, hashes, strict=True), np.uint64, len(words))
     return ids.view(np.int64) & (1 << 63) - 1
 
 
@@ -110,13 +110,17 @@ class Vocabulary:
         self._claim = claim or WordClaim(len(words), shared=True)
 
     @classmethod
-    def of(cls, words: Iterable[str], claim: WordClaim | None = None) -> "Vocabulary":
+    def of(cls, words: Iterable[str], claim: WordClaim | None = None) -> Vocabulary:
         """From any words, in any order, with or without repeats."""
         ordered = [*words, *MARKERS]
         check_lengths(ordered)
         ordered.sort()
         return cls(
-            [*compress(ordered, map(ne, ordered, islice(ordered, 1, None))), ordered[-1]], claim
+            [
+                *compress(ordered, map(ne, ordered, islice(ordered, 1, None), strict=False)),
+                ordered[-1],
+            ],
+            claim,
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -155,7 +159,9 @@ class Vocabulary:
         found = numbers >= 0
         asked = words if found.all() else list(compress(words, found.tolist()))
         if (held := self.take(numbers[found])) != list(asked):  # two words have one hash
-            for place in compress(np.flatnonzero(found).tolist(), map(ne, held, asked)):
+            for place in compress(
+                np.flatnonzero(found).tolist(), map(ne, held, asked, strict=True)
+            ):
                 numbers[place] = self.number(words[place])
         return numbers
 

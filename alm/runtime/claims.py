@@ -114,7 +114,7 @@ def _total() -> int:
     for what, is_shared, size, _ in list(_live.values()):
         own[what] = own.get(what, 0) + size * (not is_shared)
         shared[what] = max(shared.get(what, 0), size * is_shared)
-    return sum(map(max, own.values(), shared.values()))
+    return sum(map(max, own.values(), shared.values(), strict=True))
 
 
 def _release(key: int) -> None:

@@ -9,13 +9,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
+lazy from xopen import xopen
+
 from alm.runtime.errors import DataError
 from alm.runtime.limits import whole_budget
 from alm.runtime.report import make_way_for_results
+lazy from alm.runtime.spills import has_mappings
 
-PathLike = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 STANDARD_STREAM = "-"
-Compression = Literal["gz", "xz", "bz2", "zst"]
+type Compression = Literal["gz", "xz", "bz2", "zst"]
 _COMPRESSIONS: dict[str, Compression] = {".gz": "gz", ".xz": "xz", ".bz2": "bz2", ".zst": "zst"}
 _SMALL_FILE, _CACHED_BYTES = 1 << 15, 1 << 26
 _NAMELESS = getattr(os, "O_TMPFILE", 0) | os.O_RDWR
@@ -42,8 +45,6 @@ def read_chunks(
 
     `advance` is told how many bytes of the file itself each chunk took.
     """
-    from xopen import xopen
-
     piped = path == STANDARD_STREAM
     try:
         with nullcontext(sys.stdin.buffer) if piped else open(path, "rb") as raw:  # noqa: PTH123
@@ -78,8 +79,6 @@ class _Output(io.BufferedRandom):
         size = super().write(data)
         self._cached += size
         if self._cached > _CACHED_BYTES and hasattr(os, "posix_fadvise"):
-            from alm.runtime.spills import has_mappings
-
             self._cached = 0
             if has_mappings() and self.tell() > whole_budget() // 2:
                 with suppress(OSError):  # only a hint
@@ -174,8 +173,6 @@ def writing(path: PathLike) -> Iterator[BinaryIO]:
     else:
         with drafting(path) as draft:
             if compression(path):
-                from xopen import xopen
-
                 with xopen(draft.stream, "wb", threads=0, format=compression(path)) as packed:
                     yield packed
             else:

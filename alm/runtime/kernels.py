@@ -20,12 +20,11 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import update_wrapper
 from types import FunctionType
-from typing import Any, Generic, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
-P = ParamSpec("P")
-R = TypeVar("R")
+lazy from alm.runtime.loader import load
 
 CALLABLE: dict[Any, Callable[[], Any] | None] = {}
 """The functions that kernels may call, each with what makes its compiled form, if not numba."""
@@ -55,7 +54,7 @@ if hasattr(os, "register_at_fork"):
     )
 
 
-class Kernel(Generic[P, R]):
+class Kernel[**P, R]:
     def __init__(self, function: Callable[P, R], measured: slice) -> None:
         self._function = function
         self._measured = measured
@@ -82,8 +81,6 @@ class Kernel(Generic[P, R]):
         return self._function(*map(_view, args), **kwargs)
 
     def _load(self, kinds: tuple[Any, ...]) -> Callable[P, R] | None:
-        from alm.runtime.loader import load
-
         with _lock:
             needed = _budget <= 0
             if kinds not in self._compiled or (needed and not self._compiled[kinds]):
@@ -93,23 +90,23 @@ class Kernel(Generic[P, R]):
             return self._compiled[kinds]
 
 
-def kernel(function: Callable[P, R]) -> Kernel[P, R]:
+def kernel[**P, R](function: Callable[P, R]) -> Kernel[P, R]:
     """A kernel whose work follows the size of its largest array."""
     return Kernel(function, slice(None))
 
 
-def kernel_over(argument: int) -> Callable[[Callable[P, R]], Kernel[P, R]]:
+def kernel_over[**P, R](argument: int) -> Callable[[Callable[P, R]], Kernel[P, R]]:
     """A kernel whose work follows the size of one argument, however large the others are."""
     return lambda function: Kernel(function, slice(argument, argument + 1))
 
 
-def inline(function: Callable[P, R]) -> Callable[P, R]:
+def inline[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Mark a function that kernels call."""
     CALLABLE[function] = None
     return function
 
 
-def lowered(compiler: Callable[[], Any]) -> Callable[[Callable[P, R]], Callable[P, R]]:
+def lowered[**P, R](compiler: Callable[[], Any]) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Mark a function for which compiled kernels call what `compiler` returns."""
 
     def mark(function: Callable[P, R]) -> Callable[P, R]:

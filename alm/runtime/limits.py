@@ -5,6 +5,9 @@ import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+lazy import resource
+
+lazy import psutil
 
 from alm.runtime.errors import UsageError
 
@@ -92,22 +95,14 @@ def temp_folder() -> str | None:
 
 
 def thread_count() -> int:
-    if _limits.threads:
-        return _limits.threads
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return _limits.threads or os.process_cpu_count() or 1
 
 
 def _machine_memory() -> int:
-    import psutil
-
     sizes = [int(psutil.virtual_memory().total)]
     if _CONTAINER_LIMIT.exists() and (cap := _CONTAINER_LIMIT.read_text().strip()).isdigit():
         sizes.append(int(cap))
     if sys.platform != "win32":
-        import resource
-
         sizes.append(resource.getrlimit(resource.RLIMIT_AS)[0])  # negative or huge if unlimited
     return min(size for size in sizes if size > 0)
 

@@ -23,11 +23,12 @@ from xxhash import xxh3_128, xxh3_128_digest
 
 from alm.runtime.errors import DataError
 from alm.runtime.files import writing
+lazy from alm.runtime.compiler import compile_kernel
 
 ENTRY = "entry"
-ArrayType = tuple[np.dtype[Any], int, bool]
+type ArrayType = tuple[np.dtype[Any], int, bool]
 """An array's dtype, its dimensions, and whether it is contiguous."""
-Signature = tuple[ArrayType | type, ...]
+type Signature = tuple[ArrayType | type, ...]
 
 _C_TYPES: dict[type, Any] = {int: ctypes.c_int64, float: ctypes.c_double, bool: ctypes.c_bool}
 _DIGEST_BYTES = 16
@@ -59,8 +60,6 @@ def load(function: FunctionType, signature: Signature, needed: bool) -> Callable
     if compiled is None or not all(map(binding.address_of_symbol, compiled.imports)):
         if not needed:
             return None
-        from alm.runtime.compiler import compile_kernel
-
         compiled = compile_kernel(function, signature)
         if path:
             _keep(compiled, path)

@@ -3,6 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+lazy from llvmlite import ir
+lazy from numba import types
+lazy from numba.extending import intrinsic
+
 from alm.runtime.arrays import Array
 from alm.runtime.kernels import lowered
 
@@ -11,10 +15,6 @@ def _instruction(emit: Callable[..., Any], *, on_array: bool = False) -> Callabl
     """A numba intrinsic over int64 operands. `on_array` turns the first two into an address."""
 
     def compiler() -> Any:
-        from llvmlite import ir
-        from numba import types
-        from numba.extending import intrinsic
-
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             if on_array:
                 array = context.make_array(signature.args[0])(context, builder, values[0])

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-Advance = Callable[[int], None]
-Display = Callable[[str, int | None], AbstractContextManager[Advance]]
+type Advance = Callable[[int], None]
+type Display = Callable[[str, int | None], AbstractContextManager[Advance]]
 
 logger = logging.getLogger("alm")
 _display: Display | None = None

@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
+lazy import psutil
 
 from alm.runtime.arrays import Array
 from alm.runtime.errors import DataError
@@ -90,16 +91,12 @@ def has_mappings() -> bool:
 
 def own_bytes() -> int:
     """The memory that no file backs; 0 where the system does not tell, which only Linux does."""
-    import psutil
-
     usage = psutil.Process().memory_info()
     return int(usage.rss - getattr(usage, "shared", usage.rss))
 
 
 def _keep_within_budget() -> None:
     global _watcher
-    import psutil
-
     process, trimmed = psutil.Process(), 0.0
     while True:
         with _lock:

@@ -3,15 +3,12 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice, pairwise
-from typing import TypeVar
+lazy from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
 from alm.runtime.arrays import Ints
 from alm.runtime.limits import LEAST_MEMORY, memory_budget, thread_count
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 # Elements per block: enough to hide the interpreter's overhead, few enough to stay in cache.
 BLOCK = 1 << 17
@@ -19,15 +16,13 @@ BLOCK = 1 << 17
 _THREAD_BYTES = 100_000_000
 
 
-def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def parallel_map[T, R](function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Like `map`, on threads, running only a few items ahead of the consumer."""
     threads, items = thread_count(), iter(items)
     head = list(islice(items, 2))
     if threads == 1 or len(head) < 2:
         yield from map(function, chain(head, items))
         return
-    from concurrent.futures import Future, ThreadPoolExecutor
-
     if threads * _THREAD_BYTES > LEAST_MEMORY:
         threads = min(threads, memory_budget() // _THREAD_BYTES)
     pool = ThreadPoolExecutor(threads)
@@ -55,7 +50,7 @@ def balanced_blocks(offsets: Ints, start: int, stop: int) -> list[tuple[int, int
     return list(pairwise(sorted({start, *cuts.tolist(), stop})))
 
 
-def batched(items: Iterable[T], weight: Callable[[T], int], least: int) -> Iterator[list[T]]:
+def batched[T](items: Iterable[T], weight: Callable[[T], int], least: int) -> Iterator[list[T]]:
     """Consecutive items, in lists that weigh `least` or a little more, but for the last."""
     held: list[T] = []
     total = 0
@@ -69,7 +64,7 @@ def batched(items: Iterable[T], weight: Callable[[T], int], least: int) -> Itera
         yield held
 
 
-def for_blocks(function: Callable[[int, int], R], spans: Iterable[tuple[int, int]]) -> list[R]:
+def for_blocks[R](function: Callable[[int, int], R], spans: Iterable[tuple[int, int]]) -> list[R]:
     """Call `function(start, stop)` for every span, on threads."""
     return list(parallel_map(lambda span: function(*span), spans))
 
@@ -79,15 +74,13 @@ def together(*jobs: Callable[[], object]) -> None:
     list(parallel_map(lambda job: job(), jobs))
 
 
-def ahead(items: Iterable[T]) -> Iterator[T]:
+def ahead[T](items: Iterable[T]) -> Iterator[T]:
     """The same items, each but the first few made on a thread while the one before is in use."""
     items = iter(items)
     yield from islice(items, 2)
     if thread_count() == 1:
         yield from items
     elif taken := list(islice(items, 1)):
-        from concurrent.futures import ThreadPoolExecutor
-
         with ThreadPoolExecutor(1) as pool:
             while taken:
                 coming = pool.submit(list, islice(items, 1))

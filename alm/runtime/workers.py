@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
-from typing import Any, TypeAlias
+from typing import Any
 
 from alm.runtime.errors import AlmError, DataError, UsageError, describe
 
@@ -23,7 +23,7 @@ RETURN_SECONDS = 60.0
 """How long a cluster that lost all its workers may take to start another."""
 POLL_SECONDS = 0.02
 
-Future: TypeAlias = distributed.Future
+type Future = distributed.Future
 
 
 class LostError(Exception):
@@ -107,7 +107,7 @@ class Cluster:
         with self._reporting():
             try:
                 return future.result()
-            except (AlmError, CancelledError):
+            except AlmError, CancelledError:
                 raise
             except Exception as error:
                 self.workers()  # one that joined late may be the cause
@@ -124,7 +124,7 @@ class Cluster:
     def _reporting(self) -> Iterator[None]:
         try:
             yield
-        except (AlmError, LostError):
+        except AlmError, LostError:
             raise
         except Exception as error:
             if self._client.status != "running":
@@ -135,7 +135,7 @@ class Cluster:
 
 
 @contextmanager
-def connected(scheduler: "str | distributed.Client") -> Iterator[Cluster]:
+def connected(scheduler: str | distributed.Client) -> Iterator[Cluster]:
     """From an address, or from the user's client, which stays open."""
     with ExitStack() as stack:
         if isinstance(scheduler, str) and scheduler.strip():

@@ -20,7 +20,7 @@ from alm.smoothing.method import Smoothing
 from alm.smoothing.normalise import renormalise
 from alm.smoothing.shares import Shares
 
-Terms = tuple[Array, Floats, Floats, Floats]
+type Terms = tuple[Array, Floats, Floats, Floats]
 """For some contexts: their followers' c, the table of D, and each context's 1 / Z and g."""
 
 # The least N of a smoothed context: rounded logs must not make an unseen word impossible.

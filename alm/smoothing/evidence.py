@@ -38,7 +38,7 @@ class Evidence:
         statistics: Statistics | None = None,
         *,
         closed: bool = False,
-    ) -> "Evidence":
+    ) -> Evidence:
         """For a closed vocabulary, no n-gram with `<unk>` may have a count."""
         trie, vocabulary = counts.trie, counts.vocabulary
         check_suffixes(trie)

@@ -95,7 +95,7 @@ class _Level:
         )
 
     @classmethod
-    def of(cls, shares: Shares, n: int, contexts: Ints, nodes: Ints) -> "_Level":
+    def of(cls, shares: Shares, n: int, contexts: Ints, nodes: Ints) -> _Level:
         trie = shares.trie
         met, token_rows = _numbered(contexts, trie.starts[n])
         seen, token_nodes = _numbered(nodes, trie.starts[n + 1])

@@ -25,7 +25,7 @@ from alm.store.probabilities import to_fixed
 from alm.store.spill import spill_database, unname
 
 _ROWS = 1 << 15
-Columns = Callable[[int, int, int], list[Ints]]
+type Columns = Callable[[int, int, int], list[Ints]]
 """Gives the columns after the key for the nodes `start:stop` of order n."""
 
 

@@ -247,7 +247,7 @@ def _has_left(entry: Entry, content: Content) -> bool:
     try:
         original = Content(replace(content.source, path=entry.name))
         return not original.is_file or _fingerprint(entry) not in original.starts([entry.bytes])
-    except (DataError, OSError):  # it is there, but cannot be read as this content is
+    except DataError, OSError:  # it is there, but cannot be read as this content is
         return False
 
 

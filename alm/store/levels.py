@@ -15,6 +15,7 @@ from alm.runtime.arrays import Bools, Ints
 from alm.runtime.errors import DataError
 from alm.runtime.threads import blocks, parallel_map
 from alm.store import header, recent, schema
+lazy from alm.store.page_reader import page_reader
 
 ROWS = 1 << 18
 """Handled at a time."""
@@ -83,8 +84,6 @@ def load(
     wanted: Sequence[str],
 ) -> tuple[Trie, Stored]:
     """Read every row, where the trie's word w is to be the store's word `numbers[w]`."""
-    from alm.store.page_reader import page_reader
-
     word_of = np.full(numbers.max() + 1, -1, np.int32)
     word_of[numbers] = np.arange(len(numbers))
     sizes = [1, *header.read_sizes(connection)]

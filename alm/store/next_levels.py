@@ -19,7 +19,7 @@ from alm.store.source import StoreSource
 from alm.store.words import read_words
 from alm.text.tokens import BOS
 
-Context = tuple[str, ...]
+type Context = tuple[str, ...]
 """Words as the store has them."""
 
 

@@ -32,7 +32,7 @@ _SIZES = np.array([-1, 1, 2, 3, 4, 6, 8, -1, 0, 0] + [-1] * 246)
 
 
 @contextmanager
-def page_reader(connection: sqlite3.Connection) -> Iterator["PageReader"]:
+def page_reader(connection: sqlite3.Connection) -> Iterator[PageReader]:
     """Of the state that the connection sees, which must not have changed anything yet."""
     with ExitStack() as stack:
         with spilling():

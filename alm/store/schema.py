@@ -7,11 +7,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
 
+lazy from sqlite_utils import Database, Migrations
+
 from alm.ngrams.vocabulary import WORD_BITS
 from alm.runtime.errors import DataError
 from alm.store.recent import current
 
-Kind = Literal["counts", "probabilities"]
+type Kind = Literal["counts", "probabilities"]
 
 APPLICATION_ID = int.from_bytes(b"alm1")
 PAGE_SIZE = 4096
@@ -58,7 +60,6 @@ def is_current(connection: sqlite3.Connection, name: str) -> bool:
 
 def migrate(connection: sqlite3.Connection) -> None:
     """Apply the pending steps, each with its record in one transaction."""
-    from sqlite_utils import Migrations
 
     def run(step: Path, database: Any) -> None:
         database.executescript(step.read_text("utf-8"))
@@ -95,8 +96,6 @@ def order_statements(kind: Kind, order: int) -> str:
 
 
 def _database(connection: sqlite3.Connection) -> Any:
-    from sqlite_utils import Database
-
     return Database(connection, execute_plugins=False, recursive_triggers=False)
 
 

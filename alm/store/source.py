@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -20,9 +20,8 @@ from alm.store.levels import Stored, look_up
 from alm.store.words import find_words, read_words
 from alm.text.settings import TextSettings
 from alm.text.tokens import UNK, Tokens
-
-if TYPE_CHECKING:
-    from alm.model.followers import Followers
+lazy from alm.model.followers import Followers
+lazy from alm.store.next_words import StoreFollowers
 
 # Looking up one token's rows costs about as much as reading this many rows in one scan.
 _LOOK_UP_COST = 4
@@ -80,9 +79,7 @@ class StoreSource(ModelSource):
         return self._whole
 
     @cached_property
-    def followers(self) -> "Followers":
-        from alm.store.next_words import StoreFollowers
-
+    def followers(self) -> Followers:
         return StoreFollowers(self)
 
     def word_list(self) -> Vocabulary:

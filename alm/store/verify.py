@@ -60,7 +60,7 @@ def _table_problems(connection: sqlite3.Connection) -> list[str]:
         kind, order, settings = stored["kind"], stored["order"], TextSettings.from_json(stored)
         from_json(stored.get("smoothing"))
         sound = kind in ("counts", "probabilities") and order in range(1, MAX_ORDER + 1)
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         sound = False
     if not sound or not isinstance(order, int):
         return ["the table `settings` cannot be understood"]

@@ -81,7 +81,7 @@ class Neighbours:
         return Matcher(self.words, OSA.distance)
 
     @cached_property
-    def _heads(self) -> "_Heads":
+    def _heads(self) -> _Heads:
         return _Heads.of(self.words)
 
 
@@ -91,7 +91,7 @@ class _Heads(NamedTuple):
     sizes: Ints
 
     @classmethod
-    def of(cls, words: Sequence[str]) -> "_Heads":
+    def of(cls, words: Sequence[str]) -> _Heads:
         sizes = np.fromiter(map(len, words), np.int64, len(words))
         letters = np.frombuffer("".join(words).encode("utf-32-le"), "<i4")
         return cls(letters, offsets_of(sizes), sizes.clip(max=_HEAD))

@@ -123,7 +123,7 @@ class Corrector:
         weights += _SECOND_EDIT * (edits - 1) + _REAL_WORD * known[owners]
         seen = np.pad(counts, (0, len(forms) - len(words)))[numbers]
         own = np.pad(~known, (0, len(forms) - len(words)))[numbers]
-        weights[own] += np.log10(seen[own] / max(counts.sum(), _SHORT_TEXT)) - priors[UNK_FORM]
+        weights[own] += np.log10(seen[own] / max(int(counts.sum()), _SHORT_TEXT)) - priors[UNK_FORM]
 
         # `to-day` is no slip for `today`, nor `ёлка` for `елка`; a new variant is left alone.
         _, plain = indexed("\n".join(forms).lower().replace("ё", "е").replace("-", "").split("\n"))

@@ -17,7 +17,7 @@ from alm.text.passages import Edits
 from alm.text.tokens import BOS, EOS, EOS_FORM, UNK
 from alm.text.written import WrittenText, in_style_of
 
-Alternatives = Mapping[str, Mapping[str, float]]
+type Alternatives = Mapping[str, Mapping[str, float]]
 """For each word, its alternatives with log10 p(word | alternative)."""
 
 _RESPELLING = 0.6

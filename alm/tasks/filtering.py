@@ -25,7 +25,7 @@ class RecordLimits:
     max_class_share: float | None = None
 
     @classmethod
-    def take(cls, options: dict[str, Any]) -> "RecordLimits":
+    def take(cls, options: dict[str, Any]) -> RecordLimits:
         """From those of the keyword options that are its own, which it removes."""
         return cls(**{field.name: options.pop(field.name, None) for field in fields(cls)})
 
@@ -81,7 +81,7 @@ class RecordScores:
     @classmethod
     def of(
         cls, records: Records, scores: Scores, classed: Bools, limits: RecordLimits
-    ) -> "RecordScores":
+    ) -> RecordScores:
         edges = scores.tokens.lines[records.lines]
         totals = scores.totals(edges)
         words = np.where(totals.words > 0, totals.words, np.nan)
@@ -98,7 +98,9 @@ class RecordScores:
         )
         others = (self.kept, totals.logprob, *totals[:4], self.records.numbers)
         texts = self.records.texts.tolist()
-        return map(RecordScore, texts, *measures, *(column.tolist() for column in others))
+        return map(
+            RecordScore, texts, *measures, *(column.tolist() for column in others), strict=True
+        )
 
 
 class Filtered(NamedTuple):

@@ -61,7 +61,7 @@ class Prompt(NamedTuple):
     """The tokens of the unfinished sentence, as they are written."""
 
     @classmethod
-    def of(cls, text: str, past: Pasts, written: Pasts, settings: TextSettings) -> "Prompt":
+    def of(cls, text: str, past: Pasts, written: Pasts, settings: TextSettings) -> Prompt:
         """In raw text, a new sentence follows one that has its full stop."""
         forms, ended = past.forms_of(0), text.rstrip().rstrip("\"'”’»)]").endswith(tuple(STOPS))
         if ended and settings.mode == "raw" and forms[-1] != BOS:
@@ -90,7 +90,7 @@ class Generator:
             else:
                 texts = self._sentences(prompt, spelled)
             finished = np.diff(offsets) < self._sampling.max_tokens
-            yield list(map(Sample, texts, spelled, finished.tolist()))
+            yield list(map(Sample, texts, spelled, finished.tolist(), strict=True))
 
     def _draw(self, prompt: Prompt, count: int) -> tuple[list[str], Ints, Ints]:
         """Forms, the tokens of one sentence after another, and where each sentence starts.

@@ -28,7 +28,7 @@ class Lattice:
     @classmethod
     def of_words(
         cls, tokens: Tokens, places: Ints, words: Sequence[str], which: Ints, weights: Floats
-    ) -> "Lattice":
+    ) -> Lattice:
         """A slot for each token. Row i offers `words[which[i]]` at the token `places[i]`.
 
         Places ascend. A token with no row stands for itself.
@@ -43,7 +43,7 @@ class Lattice:
     @classmethod
     def of_events(
         cls, tokens: Tokens, places: Ints, events: Sequence[Sequence[str]], which: Ints
-    ) -> "Lattice":
+    ) -> Lattice:
         """As `of_words`, but row i offers the token with the words `events[which[i]]` before it."""
         forms, numbers = indexed([*tokens.forms, *(word for event in events for word in event)])
         edges = offsets_of(np.array([0, *map(len, events)])) + len(tokens.forms)
@@ -72,7 +72,7 @@ class Lattice:
     def alternatives(self, slots: Ints) -> Ints:
         return ranges(self.slots[slots], self.sizes[slots])
 
-    def cut(self, slots: Ints) -> "Lattice":
+    def cut(self, slots: Ints) -> Lattice:
         """These slots, with only the forms that they use."""
         own = self.alternatives(slots)
         used = Tokens(list(self.forms), self.words_of(own), slots).compacted()
@@ -82,7 +82,7 @@ class Lattice:
         )
         return Lattice(used.forms, edges, self.weights[own], spans, used.ids)
 
-    def select(self, keep: Bools) -> "Lattice":
+    def select(self, keep: Bools) -> Lattice:
         """The marked alternatives, of which each slot must have one."""
         lengths = np.diff(self.spans)
         slots, spans = offsets_of(keep)[self.slots], offsets_of(lengths[keep])

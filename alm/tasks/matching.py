@@ -65,7 +65,7 @@ class Matches:
     located: Located | None
 
     @classmethod
-    def of(cls, source: ModelSource, records: Records, encoded: Tokens | Located) -> "Matches":
+    def of(cls, source: ModelSource, records: Records, encoded: Tokens | Located) -> Matches:
         tokens, located = (
             (encoded.tokens, encoded) if isinstance(encoded, Located) else (encoded, None)
         )
@@ -106,7 +106,7 @@ class Checks:
     @classmethod
     def of(
         cls, matches: Matches, step: int, passed_over: Bools, min_tokens: int, last: bool = False
-    ) -> "Checks":
+    ) -> Checks:
         """Every word must be known, and every window listed that holds no token `passed_over`."""
         count = len(matches.records)
         failed, sizes = np.zeros(2 * count, np.int64), np.zeros(count, np.int64)
@@ -130,7 +130,7 @@ class Checks:
         records = self.matches.records
         failures = [window or None for window in self.failures().tolist()]
         texts, lines = records.texts.tolist(), records.numbers.tolist()
-        return map(Check, texts, self.ok.tolist(), failures, lines)
+        return map(Check, texts, self.ok.tolist(), failures, lines, strict=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +141,7 @@ class WindowCounts:
     windows: Ints
 
     @classmethod
-    def of(cls, matches: Matches, order: int | None, markers: bool) -> "WindowCounts":
+    def of(cls, matches: Matches, order: int | None, markers: bool) -> WindowCounts:
         """With no order, that of the model; then a shorter sentence is one window."""
         found, windows = np.zeros((2, len(matches.records)), np.int64)
         ids, size = matches.tokens.ids, order or matches.order
@@ -164,7 +164,7 @@ class Finds:
     """Record i has `ngrams[offsets[i] : offsets[i + 1]]`."""
 
     @classmethod
-    def of(cls, matches: Matches) -> "Finds":
+    def of(cls, matches: Matches) -> Finds:
         room = len(matches.lengths) * (matches.order - 1)
         starts, stops = np.empty(room, np.int32), np.empty(room, np.int32)
         seen = np.zeros(len(matches.lengths), np.int8)
@@ -180,7 +180,9 @@ class Finds:
     def __iter__(self) -> Iterator[Found]:
         ngrams = self.ngrams.tolist()
         lists = (ngrams[start:stop] for start, stop in pairwise(self.offsets.tolist()))
-        return map(Found, self.records.texts.tolist(), lists, self.records.numbers.tolist())
+        return map(
+            Found, self.records.texts.tolist(), lists, self.records.numbers.tolist(), strict=True
+        )
 
 
 @kernel_over(0)

@@ -34,8 +34,8 @@ class Perplexity:
     known: int = 0
     """The number of tokens in `logprob_known`."""
 
-    def __add__(self, other: "Perplexity") -> "Perplexity":
-        return Perplexity(*map(add, vars(self).values(), vars(other).values()))
+    def __add__(self, other: Perplexity) -> Perplexity:
+        return Perplexity(*map(add, vars(self).values(), vars(other).values(), strict=True))
 
     @property
     def ppl(self) -> float:
@@ -97,7 +97,7 @@ class Totals(NamedTuple):
         return per_token(self.logprob_known, self.known)
 
     def each(self) -> Iterator[Perplexity]:
-        return map(Perplexity, *(column.tolist() for column in self))
+        return map(Perplexity, *(column.tolist() for column in self), strict=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +124,7 @@ class Scores:
     def sentence_edges(self) -> Ints:
         return np.append(np.flatnonzero(self.tokens.ids == BOS_FORM), len(self.logprobs))
 
-    def within(self, start: int, stop: int) -> "Scores":
+    def within(self, start: int, stop: int) -> Scores:
         """Those of some whole sentences, taken as one line."""
         some = slice(start, stop)
         tokens = Tokens(self.tokens.forms, self.tokens.ids[some], np.array([0, stop - start]))

@@ -65,9 +65,7 @@ class Pasts:
     stops: Ints
 
     @classmethod
-    def of(
-        cls, tokens: Tokens, lines: Ints, texts: Sequence[str], settings: TextSettings
-    ) -> "Pasts":
+    def of(cls, tokens: Tokens, lines: Ints, texts: Sequence[str], settings: TextSettings) -> Pasts:
         """From texts, of which the i-th gave the lines `lines[i] : lines[i + 1]` of the tokens."""
         forms, ids, edges = tokens.forms, np.append(tokens.ids, BOS_FORM), tokens.lines[lines]
         starts, stops = edges[:-1], edges[1:] - 1
@@ -83,7 +81,7 @@ class Pasts:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def __getitem__(self, rows: Array | slice) -> "Pasts":
+    def __getitem__(self, rows: Array | slice) -> Pasts:
         return replace(self, starts=self.starts[rows], stops=self.stops[rows])
 
     def contexts(self, width: int) -> Ints:

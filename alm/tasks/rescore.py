@@ -53,7 +53,9 @@ class ScoredLists:
         totals = totals_of(self.features, lm_weight, word_penalty)
         scores, logprobs, words = self.features
         columns = totals, scores, logprobs, words.astype(int)
-        rows = list(map(Rescored, self.texts, *(column.tolist() for column in columns)))
+        rows = list(
+            map(Rescored, self.texts, *(column.tolist() for column in columns), strict=True)
+        )
         for name, (start, stop) in zip(self.ids, pairwise(self.offsets.tolist()), strict=True):
             yield Ranking(name, sorted(rows[start:stop], key=lambda row: -row.total))
 

@@ -41,7 +41,7 @@ class Trellis:
     ngram_arcs: Ints
 
     @classmethod
-    def of(cls, lattice: Lattice, order: int) -> "Trellis":
+    def of(cls, lattice: Lattice, order: int) -> Trellis:
         bounds = arc_bounds(lattice, order).astype(np.int64)
         longest = np.maximum.reduceat(np.diff(lattice.spans), lattice.slots[:-1])
         most, rows = int(bounds.max()), int(bounds @ longest)

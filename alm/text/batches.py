@@ -16,6 +16,7 @@ from alm.text.columns import Column
 from alm.text.corpus import Source, utf8
 from alm.text.interning import padded
 from alm.text.paragraphs import unwrap
+lazy from alm.text.json_lines import record_text
 
 _LF, _CR = b"\n\r"
 _STRINGS = "the text"
@@ -51,7 +52,7 @@ class Records:
         return Column(data, edges[:-1], edges[1:] - 1)
 
     @classmethod
-    def joined(cls, parts: list["Records"]) -> "Records":
+    def joined(cls, parts: list[Records]) -> Records:
         if len(parts) == 1:
             return parts[0]
         originals = [part.originals for part in parts if part.originals is not None]
@@ -158,8 +159,6 @@ def _fields(
     block: bytes, source: Source, before: int, paragraphs: bool
 ) -> tuple[bytes, Ints, Ints]:
     """The text of the JSON records in a block, the line of each, and how many lines it has."""
-    from alm.text.json_lines import record_text
-
     field, name = source.reading.field or "", source.name
     found = {
         place: record_text(line, field, name, before + place + 1)

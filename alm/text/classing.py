@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Container
 from functools import cache
+lazy import html
 
 from alm.text import lexicon
 from alm.text.classes import CLASSES, INVISIBLE, ROMAN, WORD
@@ -80,8 +81,6 @@ def unescaped(token: str) -> str:
     """An HTML entity as the character that it stands for."""
     if token[0] != "&" or token[-1] != ";":
         return token
-    import html
-
     return html.unescape(token) or token
 
 

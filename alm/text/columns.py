@@ -29,15 +29,15 @@ class Column:
     ends: Ints
 
     @classmethod
-    def of(cls, strings: Iterable[str]) -> "Column":
+    def of(cls, strings: Iterable[str]) -> Column:
         return cls(*spans_of(strings))
 
     @classmethod
-    def cut(cls, text: bytes, offsets: Ints) -> "Column":
+    def cut(cls, text: bytes, offsets: Ints) -> Column:
         return cls(padded(text), offsets[:-1], offsets[1:])
 
     @classmethod
-    def stacked(cls, *columns: "Column") -> "Column":
+    def stacked(cls, *columns: Column) -> Column:
         """The strings of one column after those of another."""
         bases = offsets_of(np.array([len(column.data) for column in columns]))
         placed = list(zip(columns, bases, strict=False))
@@ -50,7 +50,7 @@ class Column:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def __getitem__(self, rows: Array | slice) -> "Column":
+    def __getitem__(self, rows: Array | slice) -> Column:
         return Column(self.data, self.starts[rows], self.ends[rows])
 
     def tobytes(self) -> bytes:
@@ -63,20 +63,20 @@ class Column:
         """The strings, which must hold no NUL."""
         return row(self, "\0").tobytes().decode().split("\0")[:-1]
 
-    def joined(self, offsets: Ints, separator: str = "") -> "Column":
+    def joined(self, offsets: Ints, separator: str = "") -> Column:
         """One string for each run `offsets[i] : offsets[i + 1]`."""
         packed = row(self, separator)
         edges = np.append(0, packed.ends)[offsets]
         ends = np.maximum(edges[1:] - len(separator), edges[:-1])
         return Column(packed.data, edges[:-1], ends)
 
-    def replaced(self, change: Callable[[bytes], bytes]) -> "Column":
+    def replaced(self, change: Callable[[bytes], bytes]) -> Column:
         """With a change of characters made to all strings at once. None may hold a NUL."""
         data = padded(text := change(row(self, "\0").tobytes()))
         ends = np.flatnonzero(data[: len(text)] == 0)
         return Column(data, np.append(0, ends + 1)[:-1], ends)
 
-    def escaped(self) -> "Column":
+    def escaped(self) -> Column:
         """As they stand between the quotes of a JSON string."""
         return self.replaced(_escaped)
 

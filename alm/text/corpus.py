@@ -17,6 +17,7 @@ from alm.runtime.report import Advance, notice, progress
 from alm.runtime.threads import batched
 from alm.text import lines
 from alm.text.paragraphs import unwrap
+lazy from alm.text.json_lines import record_text
 
 TEXT_EXTENSIONS = ("txt", "text", "log")
 JSON_EXTENSIONS = ("jsonl", "ndjson")
@@ -41,7 +42,7 @@ class Reading:
     """The extensions to take from folders."""
 
     @classmethod
-    def take(cls, options: dict[str, Any]) -> "Reading":
+    def take(cls, options: dict[str, Any]) -> Reading:
         """From those of the keyword options that are its own, which it removes."""
         return cls(
             **{key: options.pop(key) for key in ("encoding", "field", "ext") if key in options}
@@ -72,7 +73,7 @@ class Source:
     in_folder: bool = False
 
     @classmethod
-    def of_text(cls, text: str) -> "Source":
+    def of_text(cls, text: str) -> Source:
         return cls("the text", text=text)
 
     @property
@@ -245,8 +246,6 @@ def _visible_files(folder: PathLike) -> Iterator[str]:
 def _json_blocks(
     content: Iterable[bytes], name: str, field: str, paragraphs: bool
 ) -> Iterator[Block]:
-    from alm.text.json_lines import record_text
-
     number = 0
     for chunk in content:
         records = []

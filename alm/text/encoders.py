@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,10 +19,8 @@ from alm.text.markers import hide_markers
 from alm.text.settings import TextSettings
 from alm.text.spellings import LEFT_OUT, LINE_END, Forms, Spellings, Written
 from alm.text.tokens import BOS_FORM, EOS_FORM, MARKERS, Tokens
-
-if TYPE_CHECKING:
-    from alm.text.raw import RawReader
-    from alm.text.rules import Splitter
+lazy from alm.text.raw import RawReader
+lazy from alm.text.rules import Splitter
 
 # Past either size a cache is started afresh, which bounds the memory of an endless text.
 CACHE_STRINGS, CACHE_BYTES = 1 << 21, 1 << 26
@@ -66,7 +63,7 @@ class TextEncoder:
         """The bytes of all the forms."""
         return self._forms.size
 
-    def renewed(self) -> "TextEncoder":
+    def renewed(self) -> TextEncoder:
         """Itself or, once it has met many forms, a new one: for a reader that keeps none."""
         if not _is_crowded(4 * len(self.forms), 4 * self.size):
             return self
@@ -110,17 +107,13 @@ class TextEncoder:
     def _with_starts(self, text: bytes) -> tuple[Tokens, Ints]:
         return (located := self.locate(text)).tokens, located.starts
 
-    def _new_reader(self) -> "RawReader | _FieldReader":
+    def _new_reader(self) -> RawReader | _FieldReader:
         if self._settings.mode != "raw":
             return _FieldReader(self._forms, self._settings)
-        from alm.text.raw import RawReader
-
         return RawReader(self._forms, self._splitter)
 
     @cached_property
-    def _splitter(self) -> "Splitter":
-        from alm.text.rules import Splitter
-
+    def _splitter(self) -> Splitter:
         return Splitter(self._settings)
 
     def _read(self, text: bytes, located: bool) -> Written:

@@ -12,7 +12,7 @@ from alm.runtime.machine import load8, trailing_zeros, wrapping_multiply
 from alm.runtime.threads import for_blocks
 from alm.text.interning import PADDING, Interner
 
-Cutter = Callable[[Bytes, int, int], tuple[Ints, Ints]]
+type Cutter = Callable[[Bytes, int, int], tuple[Ints, Ints]]
 
 _SLICE_BYTES = 1 << 18  # with its spans, a slice stays in the processor's cache
 _LF, _TAB, _SPACE = 10, 9, 32

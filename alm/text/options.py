@@ -20,7 +20,7 @@ ALL_CLASSES = (*CLASSES, ROMAN)
 # Epsilon and Kaldi's disambiguation symbols, which a grammar must not have as words.
 _FST_SYMBOL = re.compile(r"<eps>|#[0-9]+")
 
-Listed = PathLike | Iterable[str]
+type Listed = PathLike | Iterable[str]
 
 
 def flag(name: str) -> str:

@@ -47,7 +47,7 @@ class Edits:
     probabilities: Floats | None = None
 
     @classmethod
-    def none(cls) -> "Edits":
+    def none(cls) -> Edits:
         nowhere = np.zeros(0, np.int64)
         return cls(nowhere, nowhere, (), nowhere)
 
@@ -105,6 +105,7 @@ class Revision:
                 [None] * len(origins)
                 if edits.probabilities is None
                 else edits.probabilities.round(6).tolist(),
+                strict=True,
             )
         )
         growth = offsets_of(self._new_spans[1] - self._new_spans[0] - (edits.ends - edits.starts))

@@ -12,6 +12,7 @@ from alm.text.settings import TextSettings
 from alm.text.speller import Speller
 from alm.text.tokens import MARKERS, UNK
 from alm.text.word_length import length_fault
+lazy from alm.text.classing import classify
 
 LONGEST_WORD = 100
 """In characters. A longer token is the unknown word."""
@@ -138,6 +139,4 @@ def _is_one_word(text: str) -> bool:
 
 
 def _is_roman(word: str) -> bool:
-    from alm.text.classing import classify
-
     return word.isascii() and word.isalpha() and classify(word, frozenset) == ROMAN

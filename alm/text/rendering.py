@@ -11,7 +11,7 @@ from alm.runtime.threads import blocks
 from alm.text.interning import PADDING, extended, gather, padded, spans_of
 from alm.text.tokens import BOS_FORM, Tokens
 
-Spell = Callable[[list[str]], list[str]]
+type Spell = Callable[[list[str]], list[str]]
 
 
 class Fragments:

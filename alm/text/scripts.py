@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from functools import update_wrapper
 from pathlib import Path
 from typing import Any
+lazy import hashlib
+lazy import inspect
+lazy import tokenize
 
 from alm.runtime.errors import DataError, describe
 from alm.runtime.files import PathLike
@@ -21,16 +24,12 @@ class Script:
     path: str = field(default="", compare=False, repr=False)
 
     @classmethod
-    def of(cls, given: PathLike | Callable[..., Any]) -> "Script":
-        import hashlib
-        import inspect
-        import tokenize
-
+    def of(cls, given: PathLike | Callable[..., Any]) -> Script:
         if callable(given):
             name = getattr(given, "__qualname__", type(given).__qualname__)
             try:
                 text = inspect.getsource(given)
-            except (OSError, TypeError):  # built in, or typed at a prompt
+            except OSError, TypeError:  # built in, or typed at a prompt
                 text = name
         else:
             name = Path(given).name

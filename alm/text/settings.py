@@ -42,25 +42,25 @@ class TextSettings:
     user_classes: tuple[str, ...] = ()
 
     @classmethod
-    def from_options(cls, **options: Any) -> "TextSettings":
+    def from_options(cls, **options: Any) -> TextSettings:
         """The settings of a new model."""
         return cls()._with(options)._checked()
 
     @classmethod
-    def for_words(cls, words: Iterable[str]) -> "TextSettings":
+    def for_words(cls, words: Iterable[str]) -> TextSettings:
         """The settings that a vocabulary implies: raw with its own classes, if it has any."""
         own = set(CLASSES).intersection(words)
         spelled = tuple(name for name in CLASSES if name not in own)
         return cls(mode="raw" if own else "pretokenized", spell_classes=spelled)
 
-    def for_adding(self, **options: Any) -> "TextSettings":
+    def for_adding(self, **options: Any) -> TextSettings:
         """These settings with their scripts attached. Options may only repeat them."""
         wanted = self._with(options)
         if conflict := self.conflict(wanted):
             raise DataError(f"the store's text settings cannot change: {conflict}")
         return wanted._checked()
 
-    def for_query(self, **options: Any) -> "TextSettings":
+    def for_query(self, **options: Any) -> TextSettings:
         """These settings with their scripts attached, and overridden by the options."""
         wanted = self._with(options)
         for name in _SCRIPTS:
@@ -68,7 +68,7 @@ class TextSettings:
                 notice(f"{flag(name)} is not the {recorded.name} that the model was trained with")
         return wanted._checked()
 
-    def conflict(self, other: "TextSettings") -> str | None:
+    def conflict(self, other: TextSettings) -> str | None:
         """The first difference in words, or None if the two count text alike."""
         for field in fields(self):
             if getattr(self, field.name) != getattr(other, field.name):
@@ -91,7 +91,7 @@ class TextSettings:
         return {field.name: plain(getattr(self, field.name)) for field in fields(self)}
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "TextSettings":
+    def from_json(cls, stored: Mapping[str, Any]) -> TextSettings:
         """Keys that name no text setting are passed over."""
 
         def typed(value: Any) -> Any:
@@ -101,7 +101,7 @@ class TextSettings:
 
         return cls(**{f.name: typed(stored[f.name]) for f in fields(cls) if f.name in stored})
 
-    def _with(self, options: Mapping[str, Any]) -> "TextSettings":
+    def _with(self, options: Mapping[str, Any]) -> TextSettings:
         values = parse_options(options)
         for one, other in (("spell_classes", "unk_classes"), ("unk_classes", "spell_classes")):
             if one in values and other not in values:
@@ -114,7 +114,7 @@ class TextSettings:
             wanted = replace(wanted, good_words=tuple(sorted(good)))
         return wanted
 
-    def _checked(self) -> "TextSettings":
+    def _checked(self) -> TextSettings:
         for name in _SCRIPTS:
             if (script := getattr(self, name)) and script.code is None:
                 raise DataError(

@@ -6,10 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from itertools import groupby
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from alm.text.settings import TextSettings
+lazy from alm.text.settings import TextSettings
 
 _PLAIN = str.maketrans("’ʼ‘‐‑", "'''--", "\xad\u2060\ufeff\u200b")
 _RUSSIAN = "".join(map(chr, range(ord("А"), ord("я") + 1))) + "Ёё-"
@@ -31,7 +29,7 @@ def _script(letter: str) -> str:
 
 
 class Speller:
-    def __init__(self, settings: "TextSettings") -> None:
+    def __init__(self, settings: TextSettings) -> None:
         self._keep_stress = settings.keep_stress
         self._mixed = settings.mixed_scripts
         pairs = _both_cases(settings.look_alikes) if settings.look_alikes else _built_in_pairs()

@@ -60,7 +60,7 @@ def _line(line: bytes, required: bool, by_sentence: bool, source: Source, number
         return line + b"\n"
     try:
         return _sentences(json.loads(line), by_sentence)
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         raise DataError(
             f"{source.name}, line {number}: expected a JSON list of sentences on one line, "
             + _EXAMPLE

@@ -29,7 +29,7 @@ class Tokens:
     lines: Ints
     """Input line i became `ids[lines[i] : lines[i + 1]]`, which may be empty."""
 
-    def compacted(self) -> "Tokens":
+    def compacted(self) -> Tokens:
         """With only the markers and the forms in use."""
         pieces = [self.ids]
         return Tokens(compact(self.forms, pieces), pieces[0], self.lines)

@@ -33,7 +33,7 @@ class WrittenText:
     """The tokens at which one starts."""
 
     @classmethod
-    def of(cls, passage: Passage, encoder: TextEncoder) -> "WrittenText":
+    def of(cls, passage: Passage, encoder: TextEncoder) -> WrittenText:
         located, table = encoder.locate(passage.text), Interner()
         tokens, starts, ends = located.tokens.compacted(), located.starts, located.ends
         spelled = table.add(padded(passage.text), starts, ends)

@@ -1,14 +1,13 @@
 """The container, and scoring from Python."""
 
 import importlib.util
-import shlex
-import sys
+from functools import partial
 from pathlib import Path
 
-from benchmarks.rows import Row, Timing
+from benchmarks.harness import KENLM_PYTHON
+from benchmarks.rows import Row
 
 ROOT = Path(__file__).resolve().parents[2]
-CTC_PYTHON = ROOT / "build/ctc/bin/python"
 
 # Each prints the seconds that its work took, with the model open and the input in memory.
 BATCH = """
@@ -41,18 +40,16 @@ def run(bench):
         ours, query = f"alm ppl {plain} {text}", f"query -v summary {probing} < {text}"
         bench.compare(f"ppl of {name} from a container", ours, "query, probing", query, target)
 
-    loop = "import {0}; m = {1}.Model({2!r}); score = lambda lines: list(map(m.score, lines))"
-    peer = BATCH.format(setup=loop.format("kenlm", "kenlm", probing), text=tokens)
+    loop = "import {0}; m = {0}.Model({1!r}); score = lambda lines: list(map(m.score, lines))"
+    peer = loop.format("kenlm", probing)
     if bench.wants(work := "Batch scoring of the corpus from Python"):
         setup = f"import alm; score = alm.open({plain!r}).score_batch"
-        ours, theirs = _inner(bench, BATCH.format(setup=setup, text=tokens)), _inner(bench, peer)
+        ours = bench.inner(BATCH.format(setup=setup, text=tokens))
+        theirs = bench.inner(BATCH.format(setup=peer, text=tokens), KENLM_PYTHON)
         bench.add(Row(work, ours, "a loop over kenlm", theirs, "2x"))
     if bench.wants(work := "The kenlm drop-in, a call for each test sentence"):
-        setups = (
-            loop.format("alm.kenlm", "alm.kenlm", plain),
-            loop.format("kenlm", "kenlm", probing),
-        )
-        ours, theirs = (_inner(bench, BATCH.format(setup=setup, text=test)) for setup in setups)
+        ours = bench.inner(BATCH.format(setup=loop.format("alm.kenlm", plain), text=test))
+        theirs = bench.inner(BATCH.format(setup=peer, text=test), KENLM_PYTHON)
         bench.add(Row(work, ours, "kenlm", theirs))
     if bench.wants(work := "pyctcdecode, 40 utterances"):
         _decoding(bench, work, plain, probing, test)
@@ -69,30 +66,18 @@ def run(bench):
     )
 
 
-def _inner(bench, code, python=sys.executable):
-    """The median of the times that the code prints."""
-    times = []
-    for _ in range(bench.runs):
-        peak = bench.shell(f"{shlex.join([str(python), '-c', code])} > seconds.tmp").megabytes
-        times.append(float((bench.folder / "seconds.tmp").read_text()))
-    return Timing(sorted(times)[len(times) // 2], peak)
-
-
 def _decoding(bench, work, plain, probing, test):
-    python = sys.executable if importlib.util.find_spec("pyctcdecode") else CTC_PYTHON
-    if not Path(python).exists():
-        bench.add(Row(work, figure="not run: needs `make ctc`"))
+    if not importlib.util.find_spec("pyctcdecode"):
+        bench.add(Row(work, figure="not run: needs pyctcdecode"))
         return
-    setups = (
-        f"from alm import ctc; decoder = ctc.build_ctcdecoder(LABELS, {plain!r})",
-        f"import alm, pyctcdecode; words = alm.open({plain!r}).vocabulary()\n"
-        f"decoder = pyctcdecode.build_ctcdecoder(LABELS, {probing!r}, words)",
+    script = partial(DECODING.format, root=str(ROOT), text=test)
+    ours = f"from alm import ctc; decoder = ctc.build_ctcdecoder(LABELS, {plain!r})"
+    theirs = (
+        f"import pyctcdecode; words = open({bench.words(plain)!r}, encoding='utf-8').read()\n"
+        f"decoder = pyctcdecode.build_ctcdecoder(LABELS, {probing!r}, words.split())"
     )
-    ours, theirs = (
-        _inner(bench, DECODING.format(root=str(ROOT), setup=setup, text=test), python)
-        for setup in setups
-    )
-    bench.add(Row(work, ours, "with kenlm", theirs, "0.67x"))
+    timings = bench.inner(script(setup=ours)), bench.inner(script(setup=theirs), KENLM_PYTHON)
+    bench.add(Row(work, timings[0], "with kenlm", timings[1], "0.67x"))
 
 
 def _size(bench, work, store, test):

@@ -4,9 +4,29 @@ import random
 import statistics
 import time
 
+from benchmarks.harness import KENLM_PYTHON
 from benchmarks.rows import Row, Timing
 
 CONTEXTS = 1000
+# The scores alone; ranking them would take longer still.
+WITH_KENLM = """
+import kenlm, time
+model, vocabulary = kenlm.Model({binary!r}), open({words!r}, encoding="utf-8").read().split()
+
+def predict(context):
+    state, after, score = kenlm.State(), kenlm.State(), model.BaseScore
+    model.BeginSentenceWrite(state)
+    for word in context.split():
+        score(state, word, after)
+        state, after = after, state
+    return [score(state, word, after) for word in vocabulary]
+
+for contexts in ({warming!r}, {timed!r}):
+    start = time.perf_counter()
+    for context in contexts:
+        predict(context)
+print((time.perf_counter() - start) / len(contexts))
+"""
 
 
 def run(bench):
@@ -41,26 +61,12 @@ def _predict(bench, container, store, binary):
     work = "predict, top 10, {} open"
     if not any(bench.wants(work.format(form)) for form in ("container", "store")):
         return []
-    import kenlm
-
     import alm
 
     lines = (bench.folder / bench.tokens("en-test")).read_text(encoding="utf-8").splitlines()
     pick = random.Random(1)
     sentences = [line.split() for line in pick.sample([x for x in lines if x], 2 * CONTEXTS)]
     contexts = [" ".join(words[: pick.randrange(len(words))]) for words in sentences]
-    model, peer = alm.open(bench.folder / container), kenlm.Model(str(bench.folder / binary))
-    with model.language_model() as opened:
-        vocabulary = list(opened.vocabulary().words)
-
-    def with_kenlm(context):
-        """The scores alone; ranking them would take longer still."""
-        state, after, score = kenlm.State(), kenlm.State(), peer.BaseScore
-        peer.BeginSentenceWrite(state)
-        for word in context.split():
-            score(state, word, after)
-            state, after = after, state
-        return [score(state, word, after) for word in vocabulary]
 
     def each(predict, count):
         """Every run warms up on other contexts than those that it is timed on."""
@@ -78,7 +84,10 @@ def _predict(bench, container, store, binary):
         with alm.open(bench.folder / store).predictor() as predictor:
             return each(predictor.predict, CONTEXTS // 10)
 
-    theirs, name = median(lambda: each(with_kenlm, 10)), "kenlm over the vocabulary"
+    code = WITH_KENLM.format(
+        binary=binary, words=bench.words(container), warming=contexts[-10:], timed=contexts[:10]
+    )
+    theirs, name = bench.inner(code, KENLM_PYTHON), "kenlm over the vocabulary"
     rows = []
     if bench.wants(work.format("container")):
         ours = median(lambda: each(alm.open(bench.folder / container).predict, CONTEXTS))

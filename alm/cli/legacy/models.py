@@ -16,7 +16,7 @@ from alm.runtime.errors import UsageError
 from alm.runtime.files import writing
 from alm.runtime.report import notice
 
-Step = Callable[[Model], Model]
+type Step = Callable[[Model], Model]
 _OUTPUTS = [name for name, option in GROUPS["outputs"].items() if option.kind == OUTPUT]
 _KEY_BITS = 128
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -21,10 +21,10 @@ from alm.runtime.limits import temp_folder
 from alm.tasks.perplexity import Perplexity
 from alm.text.corpus import Source
 from alm.text.tokens import BOS
-
-if TYPE_CHECKING:
-    from alm.runtime.arrays import Bools
-    from alm.text.batches import Records
+lazy from alm.api.tokenize import whole_tokens
+lazy from alm.runtime.arrays import Bools
+lazy from alm.text.batches import Records
+lazy from alm.text.columns import choice, numbers, row
 
 _FEWEST_TOKENS = 3
 
@@ -76,8 +76,6 @@ def ppl(request: Request) -> None:
 
 
 def checktext(request: Request) -> None:
-    from alm.text.columns import choice, numbers, row
-
     sources, out, accurate = texts(request), request.get("w-text"), request.get("accurate", False)
     results = _model(request).check_each(
         sources,
@@ -110,9 +108,6 @@ def checktext(request: Request) -> None:
 
 
 def counts(request: Request) -> None:
-    from alm.api.tokenize import whole_tokens
-    from alm.text.columns import numbers, row
-
     sources, out, model = texts(request), request.get("w-text"), _model(request)
     spaced: dict[str, Any] = {"pretokenized": True, "word_script": whole_tokens(model.settings)}
     results = model.counts_each(
@@ -137,8 +132,6 @@ def counts(request: Request) -> None:
 
 
 def find(request: Request) -> None:
-    from alm.text.columns import row
-
     sources = texts(request)
     batches = _model(request).find_each(sources).batches
     append((row(batch.ngrams, "\n").tobytes() for batch in batches), request.get("w-text"))
@@ -170,6 +163,6 @@ def info(request: Request) -> None:
     show([layouts.description({**facts, "date": time.strftime("%m/%d/%Y %H:%M:%S", written)})])
 
 
-def _filled(records: "Records") -> "Bools":
+def _filled(records: Records) -> Bools:
     filled: Bools = records.texts.ends > records.texts.starts
     return filled

@@ -5,6 +5,7 @@ import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+lazy from difflib import get_close_matches
 
 from alm.cli import COMMANDS
 from alm.cli.configuration import Given, from_environment, from_file, layered, unknown_option
@@ -15,6 +16,7 @@ from alm.runtime.report import notice
 from alm.text.corpus import Reading, Source, find_files, find_sources
 from alm.text.lines import read_lines
 from alm.text.options import listed_words
+lazy from alm.api.guards import check_appending, check_replacing
 
 _ASKS = {"h": "help", "help": "help", "V": "version", "version": "version"}
 _APPENDED = ("log", "w-text", "w-oovfile")
@@ -97,8 +99,6 @@ class Request:
         outputs = [n for n in self.values if OPTIONS[n].kind == OUTPUT and n != "log"]
         if not outputs:
             return
-        from alm.api.guards import check_appending, check_replacing
-
         folders = [self.values[name] for name in ("corpus", "r-text") if name in self.values]
         texts = [s.path for path in folders if Path(path).is_dir() for s in self.sources(path)]
         for name in outputs:
@@ -165,8 +165,6 @@ def _value(name: str, given: Given) -> Any:
     if not isinstance(kind, str):
         text = text.strip()
         if text.lower() not in kind:
-            from difflib import get_close_matches
-
             closest = get_close_matches(text.lower(), kind, 1)
             advice = f"did you mean {closest[0]}?" if closest else f"choose from {', '.join(kind)}"
             raise given.error(f"unknown {flag} {text!r}; {advice}")
@@ -177,7 +175,7 @@ def _value(name: str, given: Given) -> Any:
         number = int(text) if kind == table.INTEGER else float(text)
         if math.isfinite(number) and (kind == table.NUMBER or number >= 0):
             return number
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         pass
     wanted = "a whole number from 0" if kind == table.INTEGER else "a number"
     raise given.error(f"{flag} takes {wanted}, not {text!r}")

@@ -34,7 +34,7 @@ class WordClasses:
     def longest(self) -> int:
         return int(self.lengths.max())
 
-    def select(self, kept: Bools) -> "WordClasses":
+    def select(self, kept: Bools) -> WordClasses:
         """The marked members, and the classes that have any."""
         if kept.all():
             return self
@@ -53,13 +53,13 @@ class WordClasses:
             members = np.flatnonzero(self.lengths > column)
             yield members, self.starts[members] + column
 
-    def arcs(self, keep_case: bool) -> "Arcs":
+    def arcs(self, keep_case: bool) -> Arcs:
         if keep_case not in self._arcs:
             self._arcs[keep_case] = Arcs(self, keep_case)
         return self._arcs[keep_case]
 
     @cached_property
-    def _arcs(self) -> dict[bool, "Arcs"]:
+    def _arcs(self) -> dict[bool, Arcs]:
         return {}
 
 

@@ -36,9 +36,7 @@ class Lexicon:
     """Whether it has one reading, which takes no other word along."""
 
     @classmethod
-    def of(
-        cls, forms: Sequence[str], base: LanguageModel, names: list[str], arcs: Arcs
-    ) -> "Lexicon":
+    def of(cls, forms: Sequence[str], base: LanguageModel, names: list[str], arcs: Arcs) -> Lexicon:
         words = fold(forms, base.settings.keep_case)
         members = arcs.vocabulary.find(words)
         named = np.fromiter(map(set(names).__contains__, words), bool, len(words))
@@ -62,7 +60,7 @@ class States(NamedTuple):
     weights: Floats
     """They sum to 1 within a sequence."""
 
-    def take(self, which: Ints | Bools) -> "States":
+    def take(self, which: Ints | Bools) -> States:
         return States(
             self.sequences[which], self.nodes[which], self.contexts[which], self.weights[which]
         )
