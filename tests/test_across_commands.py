@@ -196,3 +196,11 @@ def test_a_list_in_another_encoding_gets_advice_that_works(cli):
     Path("words.txt").write_text("паром\n", "cp1251")
     said = cli("train", "lm.db", "ru.txt", "--good-words", "words.txt", status=1).err
     assert said == "alm: words.txt, line 1: not valid UTF-8; save the list as UTF-8\n"
+
+
+@pytest.mark.parametrize(
+    ("option", "kind"), [("--order", "a whole number"), ("--discount", "a number")]
+)
+def test_a_value_of_the_wrong_type_is_named(cli, option, kind):
+    run = cli("train", "new.db", "--text", "a", option, "3,5", status=2)
+    assert f"'{option}': '3,5' is not {kind}" in run.err

@@ -474,10 +474,14 @@ def test_every_method_has_help_and_an_example_that_runs(trained):
     assert trained("-method ppl -V").out.startswith("alm ")
 
 
-def test_each_style_loads_only_its_own_code():
+def test_each_style_loads_only_its_own_code(cli):
     def loaded(*arguments):
         code = f"import sys, alm.cli; alm.cli.main({arguments}); print(*sys.modules)"
         return subprocess.check_output([sys.executable, "-c", code], text=True).split()
 
     assert "alm.cli.legacy" not in loaded("tokenize", "--text", "a")
+    cli("train", "lm.db", "--text", "a")
+    scoring = loaded("ppl", "lm.db", "--text", "a", "--threads", "1")
+    assert "sqlite3" in scoring
+    assert not {"pydantic", "urllib.request", "numba", "llvmlite", "rich"} & set(scoring)
     assert "typer" not in loaded("-method", "tokens", "-text", "a")

@@ -221,3 +221,12 @@ def test_the_lock_page_is_left_out(monkeypatch, lock_page):
     with closing(sqlite3.connect(":memory:")) as connection:
         connection.deserialize(image)
         assert connection.execute("SELECT count(*), sum(a) FROM t").fetchone() == (1500, 3374250)
+
+
+@pytest.mark.parametrize("name", ["a b#c.db", "100%41.db", "мой&mode=ro.db"])
+def test_a_name_is_not_read_as_a_uri(monkeypatch, tmp_path, name):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("alm.store.rewrite.is_quicker", lambda *_: True)
+    alm.train(name, text="one two")
+    assert alm.train(name, text="three").info()["ngrams"][0] == 6
+    assert [path.name for path in Path().iterdir()] == [name]

@@ -1,6 +1,6 @@
 """How a command gets the options that its command line leaves out, and how it lays out its help.
 
-Contexts and formatters are click's or typer's own, by typer's version, and so go untyped.
+typer does not export its contexts and formatters, so they go untyped.
 """
 
 import os
@@ -20,6 +20,7 @@ from alm.cli.configuration import (
     origins,
     unknown_option,
 )
+from alm.cli.values import convert_plainly
 from alm.runtime.errors import AlmError
 lazy from alm.cli.app import option_names
 
@@ -57,6 +58,7 @@ class Command(TyperCommand):
         return parser
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        convert_plainly(self.get_params(ctx))
         self._given = {} if ctx.resilient_parsing else self._layered(ctx, args)
         ctx.default_map = {name: given.value for name, given in self._given.items() if given.origin}
         try:
@@ -135,6 +137,10 @@ def _value(name: str, given: Given, option: Any, positive: bool) -> str | bool |
 
 
 class Program(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        convert_plainly(self.get_params(ctx))
+        return super().parse_args(ctx, args)
+
     def list_commands(self, ctx: Any) -> list[str]:
         return list(self.commands)
 

@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from urllib.parse import quote
 
 from alm.runtime.errors import DataError
 from alm.runtime.files import PathLike
@@ -96,9 +97,14 @@ def committed(connection: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
         yield reader
 
 
+def file_uri(path: PathLike, mode: str) -> str:
+    """Not by `Path.as_uri`, which loads the whole HTTP client."""
+    return f"file:{quote(bytes(Path(path).resolve()), safe='')}?mode={mode}"
+
+
 def _connect(path: PathLike) -> sqlite3.Connection:
     # `rw` never creates the file, and falls back to reading if the file is write-protected.
-    uri = f"{Path(path).resolve().as_uri()}?mode=rw"
+    uri = file_uri(path, "rw")
     return sqlite3.connect(uri, timeout=0, isolation_level=None, check_same_thread=False, uri=True)
 
 

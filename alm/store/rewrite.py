@@ -14,6 +14,7 @@ from alm.ngrams.statistics import Statistics
 from alm.ngrams.vocabulary import has_room_for_words
 from alm.runtime.spills import spilling
 from alm.store import header
+from alm.store.connection import file_uri
 from alm.store.counts import CountStore
 from alm.store.create import write_counts
 from alm.store.spill import spill_database, unname
@@ -60,6 +61,6 @@ def _attached(store: CountStore, after: ExitStack) -> Iterator[BinaryIO]:
     with spilling():
         path, stream = spill_database(after)
         with stream:
-            store.connection.execute("ATTACH ? AS fresh", [f"{path.as_uri()}?mode=ro"])
+            store.connection.execute("ATTACH ? AS fresh", [file_uri(path, "ro")])
             unname(path)
             yield stream
