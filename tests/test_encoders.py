@@ -31,7 +31,10 @@ def sample(seed, size):
 
 
 def lines_of(encoder, text):
-    tokens = encoder.encode(text)
+    return words_of(encoder.encode(text))
+
+
+def words_of(tokens):
     words = [tokens.forms[i] for i in tokens.ids]
     return [words[a:b] for a, b in zip(tokens.lines, tokens.lines[1:], strict=False)]
 
@@ -91,6 +94,19 @@ def test_batches_threads_and_caches_change_nothing(monkeypatch, mode):
     assert len(set(encoder.forms)) == len(encoder.forms)
     assert not {form.lower() for form in encoder.forms[3:]} & {"<s>", "</s>", "<unk>", ""}
     assert lines_of(encoder, b"") == []
+
+
+@pytest.mark.parametrize("cache", [40, 1 << 20])
+@pytest.mark.parametrize("options", [{}, {"drop_punctuation": True}])
+@pytest.mark.parametrize("mode", MODES)
+def test_blocks_may_be_begun_before_earlier_ones_are_finished(monkeypatch, mode, options, cache):
+    texts = [sample(seed, size) for seed, size in enumerate([30, 200, 0, 900, 60, 200])]
+    settings = TextSettings(mode=mode, **options)
+    expected = [lines_of(TextEncoder(settings), text) for text in texts]
+    monkeypatch.setattr(encoders, "CACHE_STRINGS", cache)
+    monkeypatch.setattr(encoders, "LONG_BYTES", len(texts[3]) - 1)
+    begun = list(map(TextEncoder(settings).begin, texts))
+    assert [words_of(finish()) for finish in begun] == expected
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -11,6 +11,7 @@ from alm.model.source import ModelSource
 from alm.runtime.errors import UsageError
 from alm.runtime.files import PathLike
 from alm.runtime.report import notice
+from alm.runtime.threads import ahead
 from alm.store.file import StoreFile
 from alm.text.corpus import Block, Reading, Source, find_sources, packed, read_blocks
 from alm.text.encoders import TextEncoder
@@ -72,8 +73,10 @@ class ModelBase:
         sources = sources_of(text, Reading.take(options))
         settings = self.settings.for_query(**options) if options else self.settings
         encoder = TextEncoder(settings.for_query())
-        for block in packed(read_blocks(sources, "reading", paragraphs=settings.paragraphs)):
-            yield block, (encoder := encoder.renewed()).encode(block.text)
+        blocks = packed(read_blocks(sources, "reading", paragraphs=settings.paragraphs))
+        begun = ((block, (encoder := encoder.renewed()).begin(block.text)) for block in blocks)
+        for block, finish in ahead(begun):
+            yield block, finish()
 
 
 def sources_of(text: Text, reading: Reading) -> list[Source]:

@@ -109,7 +109,7 @@ def _create(
         def write_store() -> None:
             with reporting(store):
                 settings = {**intake.settings.to_json(), "smoothing": smoothing.to_json()}
-                write_counts(draft.stream, counts, statistics, settings, intake.added)
+                write_counts(draft.stream, counts, statistics, settings, intake.added, draft.sync)
             draft.sync()
 
         def write_model() -> None:

@@ -15,7 +15,6 @@ from alm.model.stretched import StretchReader, score_in_stretches
 from alm.runtime.errors import DataError, UsageError
 from alm.runtime.files import STANDARD_STREAM, PathLike, writing
 from alm.runtime.report import notice
-from alm.runtime.threads import ahead
 from alm.tasks.oovs import Oovs
 from alm.tasks.perplexity import Perplexity, Scores, SentenceScore
 from alm.text.classes import CLASSES
@@ -92,7 +91,7 @@ class Scoring(RecordReading):
     def _scores(self, text: Text, options: dict[str, Any]) -> Iterator[Scores]:
         with self._tallying(text, options) as (model, tally):
             reader = StretchReader(model)
-            for block, tokens in ahead(self._encoded(text, options)):
+            for block, tokens in self._encoded(text, options):
                 scores = Scores(tokens, *reader.score(tokens, block.documents))
                 tally.add(tokens, scores.unknown)
                 yield scores

@@ -13,7 +13,7 @@ import numpy as np
 from alm.ngrams.vocabulary import fold
 from alm.runtime.errors import refuse_unknown
 from alm.runtime.files import PathLike
-from alm.runtime.threads import parallel_map
+from alm.runtime.threads import ahead, parallel_map
 from alm.text.classes import INVISIBLE
 from alm.text.corpus import (
     Reading,
@@ -28,7 +28,7 @@ from alm.text.paragraphs import unwrap
 from alm.text.rendering import JsonWriter, LineWriter, Spell
 from alm.text.settings import TextSettings
 from alm.text.token_lists import as_line, token_lines
-from alm.text.tokens import BOS_FORM
+from alm.text.tokens import BOS_FORM, Tokens
 lazy from alm.api.model import Model, open
 
 type Paths = PathLike | Iterable[PathLike | Source]
@@ -106,14 +106,17 @@ def tokenize_files(
     sources = _sources(paths, options)
     settings, verbatim, spell = _plan(classes, model, options)
 
-    def writings() -> Iterator[Callable[[], bytes]]:
+    def begun() -> Iterator[tuple[Callable[[], Tokens], JsonWriter | LineWriter]]:
         encoder = None
         for block in packed(read_blocks(sources, "reading", paragraphs=settings.paragraphs)):
             if encoder is None or len(encoder.forms) > CACHE_STRINGS:
                 encoder = TextEncoder(settings, verbatim=verbatim)
                 writer = JsonWriter(spell, indented) if json or indented else LineWriter(spell)
-            tokens = encoder.encode(block.text)
-            writer.learn(tokens.forms)
+            yield encoder.begin(block.text), writer
+
+    def writings() -> Iterator[Callable[[], bytes]]:
+        for finish, writer in ahead(begun()):
+            writer.learn((tokens := finish()).forms)
             yield partial(writer.write, tokens)
 
     blocks = parallel_map(lambda write: write(), writings())

@@ -100,10 +100,11 @@ class BatchCounter:
 
     def _runs(self, blocks: Iterable[Block]) -> Iterator[tuple[Ints, Ints, list[Stretch]]]:
         """Sentences, and where documents start in them; or a block, and one sentence's pieces."""
-        for block in ahead(packed(blocks)):
-            tokens = self._encoder.encode(block.text)
-            opened, ids = tokens.lines[np.asarray(block.documents, np.int64)], tokens.ids
-            del block
+        begun = ((block.documents, self._encoder.begin(block.text)) for block in packed(blocks))
+        for documents, finish in ahead(begun):
+            tokens = finish()
+            opened, ids = tokens.lines[np.asarray(documents, np.int64)], tokens.ids
+            del finish
             self._claim_forms(tokens)
             self._note_sizes(ids, opened)
             if len(ids) <= LONG_TOKENS:

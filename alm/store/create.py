@@ -35,7 +35,9 @@ def write_counts(
     statistics: Statistics,
     settings: Mapping[str, Any],
     entries: Sequence[ledger.Entry],
+    after_rows: Callable[[], None] | None = None,
 ) -> None:
+    """`after_rows` is called once most of the file is written, while the rest is worked out."""
     trie, vocabulary = counts.trie, counts.vocabulary
 
     def columns(n: int, start: int, stop: int) -> list[Ints]:
@@ -63,7 +65,7 @@ def write_counts(
         header.add_counts_of_counts(connection, raw, statistics.counts_of_counts)
         ledger.add_entries(connection, entries)
 
-    _write(stream, "counts", vocabulary, trie, settings, columns, add_details)
+    _write(stream, "counts", vocabulary, trie, settings, columns, add_details, after_rows)
 
 
 def write_probabilities(stream: BinaryIO, model: BackoffModel) -> None:
@@ -92,6 +94,7 @@ def _write(
     settings: Mapping[str, Any],
     columns: Columns,
     add_details: Callable[[sqlite3.Connection], None],
+    after_rows: Callable[[], None] | None = None,
 ) -> None:
     def write_small_tables() -> None:
         schema.create(connection, kind, trie.order)
@@ -112,6 +115,8 @@ def _write(
         for n in range(trie.order + 1):
             spans = blocks(trie.starts[n], trie.starts[n + 1], _ROWS)
             pages.fill(f"{kind}_{n}", spans, partial(level_rows, n))
+        if after_rows:
+            after_rows()
 
     pages = PageWriter(stream)
     with _scratch() as (connection, image):

@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from alm.runtime.arrays import Bytes, Ints
 from alm.runtime.kernels import kernel_over
 from alm.runtime.limits import memory_budget
 from alm.text.classes import CLASSES, INVISIBLE, SPACE, SYMBOL_CLASSES, WORD
-from alm.text.fields import intern_fields, split_characters, split_fields
+from alm.text.fields import Fields, intern_fields, split_characters, split_fields
 from alm.text.interning import Interner, padded, spans_of
 from alm.text.long_lines import LONG_BYTES, encode_in_windows
 from alm.text.markers import hide_markers
@@ -46,8 +48,18 @@ class Located:
     class_names: tuple[str, ...]
 
 
+class _Cut(NamedTuple):
+    """A text that is half encoded. Cutting it changed only the reader's table of fields."""
+
+    reader: RawReader | _FieldReader
+    fields: Fields
+    size: int
+    lines: int
+    located: bool
+
+
 class TextEncoder:
-    """The `Encoder` of a model's settings. One thread may use it at a time.
+    """The `Encoder` of a model's settings. But for `begin`, it is for one thread at a time.
 
     With `verbatim`, every form is the token as written, and only punctuation can be left out.
     """
@@ -70,18 +82,24 @@ class TextEncoder:
         return TextEncoder(self._settings, verbatim=self._forms.verbatim)
 
     def encode(self, text: bytes) -> Tokens:
+        return self.begin(text)()
+
+    def begin(self, text: bytes) -> Callable[[], Tokens]:
         if len(text) > LONG_BYTES:
-            return encode_in_windows(text, self._with_starts)
-        return self._assembled(self._read(text, False), text, False)[0]
+            heir = copy(self)  # of the cache, which it will use all the while
+            self.drop_cache()
+            return partial(encode_in_windows, text, heir._with_starts)
+        cut = self._cut(text, False)
+        return lambda: self._assembled(cut, self._read(cut))[0]
 
     def locate(self, text: bytes) -> Located:
         """Like `encode`, for those who change some tokens of a text and nothing else."""
-        written = self._read(text, True)
-        tokens, sources = self._assembled(written, text, True)
+        cut = self._cut(text, True)
+        tokens, sources = self._assembled(cut, written := self._read(cut))
         starts, ends = written.starts[sources], written.ends[sources]
         opens, closes = tokens.ids == BOS_FORM, tokens.ids == EOS_FORM
         ends[opens], starts[closes] = starts[opens], ends[closes]
-        classes = self._reader.spellings.class_ids[written.ids[sources]]
+        classes = cut.reader.spellings.class_ids[written.ids[sources]]
         classes[opens | closes] = self._forms.classes.index(INVISIBLE)
         return Located(tokens, starts, ends, classes, self._forms.classes)
 
@@ -116,7 +134,7 @@ class TextEncoder:
     def _splitter(self) -> Splitter:
         return Splitter(self._settings)
 
-    def _read(self, text: bytes, located: bool) -> Written:
+    def _cut(self, text: bytes, located: bool) -> _Cut:
         if any(_is_crowded(len(table), table.size) for table in self._reader.tables):
             self.drop_cache()
         if self._settings.mode == "chars" and not text.isascii():
@@ -124,37 +142,42 @@ class TextEncoder:
         data = padded(text)
         if b">" in text:
             hide_markers(data, touching=self._settings.mode != "pretokenized")
+        reader, lines = self._reader, int(np.count_nonzero(data == ord("\n")))
+        return _Cut(reader, reader.cut(data, located), len(data), lines, located)
+
+    def _read(self, cut: _Cut) -> Written:
         try:
-            return self._reader.read(data, located)
+            return cut.reader.read(cut.fields, cut.size, cut.located)
         except BaseException:  # such as a script's error, which leaves the cache half filled
             self.drop_cache()
             raise
 
-    def _assembled(self, written: Written, text: bytes, located: bool) -> tuple[Tokens, Ints]:
+    def _assembled(self, cut: _Cut, written: Written) -> tuple[Tokens, Ints]:
         """The tokens and, if located, the written token that each comes from."""
+        spellings = cut.reader.spellings
         if self._settings.break_at_punctuation:
-            written = self._broken_at_marks(written)
+            written = self._broken_at_marks(written, spellings)
         ids: Ints = written.ids
-        form_ids: Ints = self._reader.spellings.form_ids
+        form_ids: Ints = spellings.form_ids
         if self._forms.policy.needs_context and not self._forms.verbatim:
-            form_ids = self._rewritten(written)
+            form_ids = self._rewritten(written, spellings)
             ids = np.arange(len(ids), dtype=np.int32)
-        lines = np.zeros(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1, np.int64)
+        lines = np.zeros(cut.lines + 1, np.int64)
         out = np.empty(len(ids) + len(lines) + 2 * len(written.breaks), np.int32)
-        sources = np.empty(len(out) if located else 0, np.int64)
+        sources = np.empty(len(out) if cut.located else 0, np.int64)
         size = _assemble(ids, form_ids, written.breaks, out, lines, sources)
         return Tokens(self.forms, out[:size], lines), sources[:size]
 
-    def _broken_at_marks(self, written: Written) -> Written:
-        spellings, symbols = self._reader.spellings, np.isin(self._forms.classes, SYMBOL_CLASSES)
+    def _broken_at_marks(self, written: Written, spellings: Spellings) -> Written:
+        symbols = np.isin(self._forms.classes, SYMBOL_CLASSES)
         marks = symbols[spellings.class_ids[written.ids]]
         marks &= spellings.form_ids[written.ids] == LEFT_OUT
         breaks = np.union1d(written.breaks, np.flatnonzero(marks)).astype(written.breaks.dtype)
         return Written(written.ids, breaks, written.starts, written.ends)
 
-    def _rewritten(self, written: Written) -> Ints:
+    def _rewritten(self, written: Written, spellings: Spellings) -> Ints:
         """The form of each token, from a word script that looks at the sentence so far."""
-        spellings, rewritten = self._reader.spellings, self._forms.policy.rewritten
+        rewritten = self._forms.policy.rewritten
         ids: Ints = spellings.form_ids[written.ids]
         words = spellings.class_ids[written.ids] == 0
         breaks = set(written.breaks.tolist())
@@ -186,11 +209,13 @@ class _FieldReader:
         self._chars = settings.mode == "chars"
         self._drops = settings.drop_punctuation
 
-    def read(self, data: Bytes, located: bool) -> Written:
-        cut = split_characters if self._chars else split_fields
-        fields = intern_fields(data, self.spellings.table, cut, located=located)
-        if self.spellings.settled < len(self.spellings.table):
-            self._settle()
+    def cut(self, data: Bytes, located: bool) -> Fields:
+        split = split_characters if self._chars else split_fields
+        return intern_fields(data, self.spellings.table, split, located=located)
+
+    def read(self, fields: Fields, size: int, located: bool) -> Written:
+        if self.spellings.settled < fields.known:
+            self._settle(fields.known)
         kept = self._without_gaps(fields.ids) if self._chars and self._drops else slice(None)
         starts, ends = (at[kept] if located else at for at in (fields.starts, fields.ends))
         return Written(fields.ids[kept], _NOWHERE, starts, ends)
@@ -210,12 +235,13 @@ class _FieldReader:
         inside = ~(space[single] & np.roll(line_end[single], -1))
         return np.compress(inside, kept[single])
 
-    def _settle(self) -> None:
+    def _settle(self, stop: int) -> None:
         table, known = self.spellings.table, self.spellings.settled
-        data, starts, _ = table.spans(known)
+        data, starts, _ = table.spans(known, stop)
         classes = np.zeros(len(starts), np.int32)
         if self._drops:
-            classes[:] = [self._forms.classes.index(self.class_of(w)) for w in table.strings(known)]
+            words = table.strings_of(np.arange(known, stop))
+            classes[:] = [self._forms.classes.index(self.class_of(word)) for word in words]
         firsts = data[starts]
         plain = (firsts > ord(" ")) & (firsts != ord("<")) & (classes == 0)
         self.spellings.settle(classes, plain & (not self._chars))

@@ -28,6 +28,8 @@ class Fields:
     starts: Ints
     """Byte offsets. Like `ends`, empty unless they were asked for."""
     ends: Ints
+    known: int
+    """How many strings the table had, with these."""
 
 
 def split_fields(data: Bytes, start: int, stop: int) -> tuple[Ints, Ints]:
@@ -63,8 +65,9 @@ def intern_fields(
             ids[new] = table.add(data, starts[own], ends[own])
     ids = np.concatenate([part[0] for part in parts])
     if not located:
-        return Fields(ids, _NOWHERE, _NOWHERE)
-    return Fields(ids, *(np.concatenate([part[side] for part in parts]) for side in (2, 3)))
+        return Fields(ids, _NOWHERE, _NOWHERE, len(table))
+    starts, ends = (np.concatenate([part[side] for part in parts]) for side in (2, 3))
+    return Fields(ids, starts, ends, len(table))
 
 
 def _slices(data: Bytes) -> list[tuple[int, int]]:

@@ -80,7 +80,8 @@ class Interner:
     @property
     def size(self) -> int:
         """The bytes of text held."""
-        return int(self._offsets[self._count])
+        count = self._count  # first, as another thread may be adding
+        return int(self._offsets[count])
 
     def find(self, data: Bytes, starts: Ints, ends: Ints) -> Ints:
         """Each span's id as int32, or -1. Threads may call this at once while none adds."""
@@ -100,9 +101,12 @@ class Interner:
             self._count = _insert(data, starts, ends, some, *table, self._count, ids)
         return ids
 
-    def spans(self, first: int = 0) -> tuple[Bytes, Ints, Ints]:
-        """A buffer that holds the strings from id `first` on, with their starts and ends."""
-        offsets = self._offsets[first : self._count + 1]
+    def spans(self, first: int = 0, stop: int | None = None) -> tuple[Bytes, Ints, Ints]:
+        """A buffer that holds the strings with ids `first:stop`, with their starts and ends.
+
+        With a `stop`, another thread may be adding meanwhile.
+        """
+        offsets = self._offsets[first : (self._count if stop is None else stop) + 1]
         return self._text, offsets[:-1], offsets[1:] - 1
 
     def strings(self, first: int = 0) -> list[str]:

@@ -14,7 +14,7 @@ from alm.runtime.machine import prefetch
 from alm.text import lexicon
 from alm.text.classes import INVISIBLE, WORD
 from alm.text.classing import classify
-from alm.text.fields import intern_fields
+from alm.text.fields import Fields, intern_fields
 from alm.text.interning import PADDING, Interner, extended, grown
 from alm.text.markers import HIDDEN
 from alm.text.policy import LONGEST_ADDRESS
@@ -72,13 +72,16 @@ class RawReader:
     def tables(self) -> tuple[Interner, ...]:
         return self.chunks, self.spellings.table, self._sentences.sites
 
-    def read(self, data: Bytes, located: bool) -> Written:
-        fields = intern_fields(data, self.chunks, located=located)
-        if len(self.chunks) > self._pieces.count:
-            self._learn_chunks()
+    def cut(self, data: Bytes, located: bool) -> Fields:
+        return intern_fields(data, self.chunks, located=located)
+
+    def read(self, fields: Fields, size: int, located: bool) -> Written:
+        """The tokens of a text of `size` bytes, with its padding."""
+        if fields.known > self._pieces.count:
+            self._learn_chunks(fields.known)
         spellings, codes, starts, ends = self._pieces.columns
         # A token takes a byte at least, and the kernel writes two at a time.
-        ids, roles = np.empty(len(data), np.int32), np.empty(len(data) + 1, np.uint8)
+        ids, roles = np.empty(size, np.int32), np.empty(size + 1, np.uint8)
         roles[0] = role_code(LINE_END)
         count = _expand(fields.ids, self._pieces.offsets, spellings, codes, ids, roles[1:])
         breaks = self._sentences.starts(roles[: 1 + count + PADDING])
@@ -94,8 +97,8 @@ class RawReader:
             return WORD
         return classify(token[:LONGEST_ADDRESS], lambda: self._splitter.zones)
 
-    def _learn_chunks(self) -> None:
-        data, starts, ends = self.chunks.spans(self._pieces.count)
+    def _learn_chunks(self, stop: int) -> None:
+        data, starts, ends = self.chunks.spans(self._pieces.count, stop)
         if len(starts) > FEW_CHUNKS:
             shapes = self._shaper.shapes(data, starts, ends)
         else:

@@ -74,12 +74,12 @@ class Spellings:
         self.settled = 0
 
     def settle(self, class_ids: Ints, plain: Bools) -> None:
-        """Give forms to the spellings that are new in the table.
+        """Give forms to the next spellings of the table.
 
         Each comes with its class by the rules, and whether it is a word in normal form.
         """
         forms = self._forms
-        data, starts, ends = self.table.spans(self.settled)
+        data, starts, ends = self.table.spans(self.settled, self.settled + len(plain))
         plain = plain & (ends - starts <= forms.policy.longest) & forms.policy.keeps_words
         form_ids = np.empty(len(starts), np.int32)
         form_ids[plain] = forms.number(data, starts[plain], ends[plain])
@@ -94,4 +94,4 @@ class Spellings:
             class_ids[~plain] = [forms.classes.index(name) for _, name in counted]
         self.form_ids = extended(self.form_ids, self.settled, form_ids)
         self.class_ids = extended(self.class_ids, self.settled, class_ids)
-        self.settled = len(self.table)
+        self.settled += len(plain)

@@ -1,5 +1,6 @@
 """Text as numbers: what every text mode produces, and every counter and scorer takes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import compress
 from typing import Protocol
@@ -58,8 +59,12 @@ class Encoder(Protocol):
 
     forms: list[str]
 
-    def encode(self, text: bytes) -> Tokens:
-        """`text` is valid UTF-8 with no CR or NUL, and is empty or ends with LF."""
+    def begin(self, text: bytes) -> Callable[[], Tokens]:
+        """Do the first half of the work, and return what does the rest.
+
+        One thread may begin blocks while another finishes earlier ones, in order. `text` is valid
+        UTF-8 with no CR or NUL, and is empty or ends with LF.
+        """
 
     def drop_cache(self) -> None:
         """Free what only speeds up the next block."""

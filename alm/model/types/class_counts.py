@@ -1,6 +1,6 @@
 """Counts of class n-grams: from text as it is read, or from the counts of words."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -103,8 +103,11 @@ class _ClassEncoder:
         self._classes = classes.classes[order] + len(MARKERS)
         self._lots = np.append(0, np.cumsum(classes.probabilities[order]))
 
-    def encode(self, text: bytes) -> Tokens:
-        tokens = self._inner.encode(text)
+    def begin(self, text: bytes) -> Callable[[], Tokens]:
+        finish = self._inner.begin(text)
+        return lambda: self._with_classes(finish())
+
+    def _with_classes(self, tokens: Tokens) -> Tokens:
         new = tokens.forms[len(self._numbers) :]
         self.forms += new
         self._numbers = np.append(self._numbers, self._vocabulary.find(fold(new, self._keep_case)))
