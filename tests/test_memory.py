@@ -166,3 +166,25 @@ def test_only_a_large_output_beside_spill_files_leaves_the_file_cache(monkeypatc
     monkeypatch.setattr(files, "_CACHED_BYTES", 9)
     monkeypatch.setattr(files, "whole_budget", lambda: 100)
     assert [hints(50, True), hints(80, False), hints(80, True)] == [0, 0, 3]
+
+
+@pytest.mark.parametrize("order", [1, 2, 4])
+def test_a_paged_model_scores_as_one_in_memory(monkeypatch, tmp_path, both_ways, order):
+    rng = np.random.default_rng(order)
+    text = "\n".join(" ".join(f"w{w}" for w in rng.zipf(1.5, 9) % 40) for _ in range(200))
+    trained = alm.train(tmp_path / "lm.db", text=text, order=order, pretokenized=True)
+    model = trained.prune(threshold=1e-4).model.backoff_model()
+    frequent = np.argsort(-model.logprobs[model.trie.level(1)])
+    words = np.append(frequent, [model.vocabulary.bos, -1])[rng.zipf(1.5, 900) % 45 - 3]
+    cases = [(words, model.vocabulary.bos, -np.inf, 0), (words, -1, -2.0, 2)]
+    cases.append((np.full(300, -1), -1, -np.inf, 0))
+    expected = [model.score_with(*case) for case in cases]
+    assert expected[0][1].max() == order
+
+    sweeps = []
+    monkeypatch.setattr(memory, "is_paged", lambda size: True)
+    monkeypatch.setattr(memory, "relieve", lambda: sweeps.append(1))
+    monkeypatch.setattr(memory, "_SWEPT", 16)
+    for case, wanted in zip(cases, expected, strict=True):
+        assert all(map(np.array_equal, model.score_with(*case), wanted, strict=True))
+    assert len(sweeps) > 10

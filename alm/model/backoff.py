@@ -11,6 +11,7 @@ from alm.ngrams.counts import Counts
 from alm.ngrams.statistics import Statistics
 from alm.ngrams.trie import Trie
 from alm.ngrams.vocabulary import Vocabulary
+from alm.runtime import memory
 from alm.runtime.arrays import Array, Bools, Floats, Ints
 from alm.runtime.kernels import inline, kernel_over
 from alm.runtime.limits import LEAST_MEMORY, memory_budget
@@ -21,6 +22,7 @@ from alm.smoothing.evidence import Evidence
 from alm.smoothing.method import Smoothing
 from alm.text.settings import TextSettings
 from alm.text.tokens import Tokens
+lazy from alm.ngrams.touched import touched
 
 BREAK = -1
 """In a run of word numbers, a place that no context reaches across."""
@@ -104,9 +106,22 @@ class BackoffModel(ModelSource):
 
         With an `order`, longer n-grams are not used.
         """
-        order = min(order or self.order, self.order)
-        logprobs, lengths = np.empty(len(words)), np.empty(len(words), np.int8)
-        words, trie = np.ascontiguousarray(words, np.int32), self.trie
+        order, words = min(order or self.order, self.order), np.ascontiguousarray(words, np.int32)
+        # A node has a word and a probability, and a context its followers and a back-off too.
+        paged = len(words) > LANES and memory.is_paged(8 * (len(self.trie) + self.trie.contexts))
+        model = self._touched(words, order) if paged else self
+        return model._scores(words, opening, floor, order)
+
+    def _touched(self, words: Ints, order: int) -> BackoffModel:
+        trie, nodes = touched(self.trie, words, order)
+        logprobs = memory.take_ascending(self.logprobs, nodes)
+        backoffs = memory.take_ascending(self.backoffs, nodes[: trie.contexts])
+        return BackoffModel(
+            self.vocabulary, trie, logprobs, backoffs, self.spellings, self.settings
+        )
+
+    def _scores(self, words: Ints, opening: int, floor: float, order: int) -> tuple[Floats, Ints]:
+        logprobs, lengths, trie = np.empty(len(words)), np.empty(len(words), np.int8), self.trie
         model = trie.words, trie.first, self.logprobs, self.backoffs, self._index_for(len(words))
 
         def score_block(start: int, stop: int) -> None:

@@ -9,6 +9,7 @@ import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import IO
 
 import numpy as np
@@ -17,19 +18,28 @@ from numpy.typing import DTypeLike
 from alm.runtime.arrays import Array, Bools, Ints
 from alm.runtime.claims import Claim
 from alm.runtime.limits import memory_budget, temp_folder, whole_budget
-from alm.runtime.spills import has_mappings, in_file, mapped, own_bytes, spilling, trim_heap
+from alm.runtime.spills import (
+    has_mappings,
+    in_file,
+    mapped,
+    own_bytes,
+    relieve,
+    spilling,
+    trim_heap,
+)
 from alm.runtime.threads import blocks, for_blocks, parallel_map
 
 # Smaller arrays are not worth accounting for.
 LARGE = 1 << 22
 UNKNOWN = 1 << 24
 """For a `Column` of no known length: past so many values it goes on in a spill file."""
-_STRETCH = 1 << 19
+_STRETCH, _SWEPT = 1 << 19, 1 << 22
 # Shares of the budget for arrays in memory: at first, and once spilling has begun, which leaves
 # room for mapped pages.
 _ARRAYS, _ARRAYS_BESIDE_SPILLS = 0.76, 0.2
 # Once spilling has begun, no array is made in memory if all that no file backs would pass this.
 _OWN_BESIDE_SPILLS = 0.6
+_READ_AT_RANDOM = 0.5
 
 _held: dict[int, int] = {}
 _secret = False
@@ -129,6 +139,28 @@ def windows(values: Array) -> list[tuple[int, int]]:
         return [(0, len(values))]
     size = int(_ARRAYS_BESIDE_SPILLS * memory_budget()) // values.itemsize
     return blocks(0, len(values), max(size, LARGE))
+
+
+def is_paged(size: int) -> bool:
+    """Whether arrays of so many bytes, read at random, would have their pages handed back."""
+    return has_mappings() and size > _READ_AT_RANDOM * memory_budget()
+
+
+def sweep(places: Ints) -> Iterator[slice]:
+    """Stretches of ascending places in a mapped array, with room made for the pages of each.
+
+    A read maps far more than it asks for, so a few can fill the budget between two checks.
+    """
+    marks = np.arange(places[0], places[-1], _SWEPT, dtype=places.dtype) if len(places) else places
+    for start, stop in pairwise(sorted({0, *places.searchsorted(marks).tolist(), len(places)})):
+        relieve()
+        yield slice(start, stop)
+
+
+def take_ascending(values: Array, places: Ints) -> Array:
+    """`values[places]`, in a `sweep`."""
+    pieces = parallel_map(lambda at: values.take(places[at]), sweep(places))
+    return np.concatenate([values[:0], *pieces])
 
 
 def spilled(values: Array) -> Array:

@@ -15,6 +15,7 @@ import time
 import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import IO
 
@@ -28,6 +29,8 @@ from alm.runtime.limits import temp_folder, whole_budget
 _FULL = 0.85  # the share of the budget at which pages are handed back
 _LEAST_MAPPED, _LIBRARY_BYTES = 0.02, 80_000_000
 _WATCH_SECONDS, _TRIM_SECONDS = 0.002, 0.5
+# Windows has no madvise, and trims a process's mapped pages by itself.
+_CAN_HAND_BACK = hasattr(mmap, "MADV_DONTNEED")
 
 _mapped: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
 _lock = threading.Lock()
@@ -79,8 +82,7 @@ def watch(mapping: mmap.mmap) -> None:
     global _watcher
     with _lock:
         _mapped.add(mapping)
-        # Windows has no madvise, and trims a process's mapped pages by itself.
-        if hasattr(mmap, "MADV_DONTNEED") and not (_watcher and _watcher.is_alive()):
+        if _CAN_HAND_BACK and not (_watcher and _watcher.is_alive()):
             _watcher = threading.Thread(target=_keep_within_budget, name="alm-memory", daemon=True)
             _watcher.start()
 
@@ -89,31 +91,41 @@ def has_mappings() -> bool:
     return bool(_mapped)
 
 
+@cache
+def _process(pid: int) -> psutil.Process:
+    return psutil.Process(pid)
+
+
 def own_bytes() -> int:
     """The memory that no file backs; 0 where the system does not tell, which only Linux does."""
-    usage = psutil.Process().memory_info()
+    usage = _process(os.getpid()).memory_info()
     return int(usage.rss - getattr(usage, "shared", usage.rss))
+
+
+def relieve() -> bool:
+    """Hand the mapped pages back if the process is near its budget. Returns whether it was."""
+    usage, budget = _process(os.getpid()).memory_info(), whole_budget()
+    # If the rest of the process fills the budget, handing back every page would stall the work.
+    paged = getattr(usage, "shared", usage.rss) - _LIBRARY_BYTES
+    if not _CAN_HAND_BACK or usage.rss <= _FULL * budget or paged <= _LEAST_MAPPED * budget:
+        return False
+    with _lock:
+        mappings = list(_mapped)
+    for mapping in mappings:
+        mapping.madvise(mmap.MADV_DONTNEED)
+    return True
 
 
 def _keep_within_budget() -> None:
     global _watcher
-    process, trimmed = psutil.Process(), 0.0
+    trimmed = 0.0
     while True:
         with _lock:
-            mappings = list(_mapped)
-            if not mappings:
+            if not _mapped:
                 _watcher = None
                 return
-        usage, budget = process.memory_info(), whole_budget()
-        # If the rest of the process fills the budget, handing back every page would stall the work.
-        paged = getattr(usage, "shared", usage.rss) - _LIBRARY_BYTES
-        if usage.rss > _FULL * budget and paged > _LEAST_MAPPED * budget:
-            for mapping in mappings:
-                mapping.madvise(mmap.MADV_DONTNEED)
-            del mapping
-            if time.monotonic() > trimmed + _TRIM_SECONDS:
-                trimmed = trim_heap()
-        del mappings
+        if relieve() and time.monotonic() > trimmed + _TRIM_SECONDS:
+            trimmed = trim_heap()
         time.sleep(_WATCH_SECONDS)
 
 

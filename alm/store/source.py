@@ -23,8 +23,8 @@ from alm.text.tokens import UNK, Tokens
 lazy from alm.model.followers import Followers
 lazy from alm.store.next_words import StoreFollowers
 
-# Looking up one token's rows costs about as much as reading this many rows in one scan.
-_LOOK_UP_COST = 4
+# Looking up one token's rows costs about as much as so many rows of the whole model, or of a scan.
+_LOOK_UP_COST, _SCANNED_ROWS = 8, 4
 _SMALL_TEXT = 1 << 14
 
 
@@ -71,7 +71,7 @@ class StoreSource(ModelSource):
 
     def note_scan(self, rows: int) -> None:
         """Count rows that a part scanned towards the point where all is cheaper."""
-        self._tokens_seen += rows // _LOOK_UP_COST
+        self._tokens_seen += rows // _SCANNED_ROWS
 
     @property
     def loaded(self) -> BackoffModel | None:
