@@ -130,9 +130,7 @@ def test_threads_share_a_model(model):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-@pytest.mark.parametrize(
-    "method", [m for m in multiprocessing.get_all_start_methods() if m != "forkserver"]
-)
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
 def test_processes_are_sent_models(folder, method):
     models = [alm.open(folder / f"lm.{form}") for form in ("db", "alm", "arpa")]
     models.append(kenlm.Model(folder / "lm.alm"))

@@ -20,6 +20,7 @@ import alm
 from alm.api import changing
 from alm.store import connection, ledger
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork")
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork, signals and file size limits")
 # The full run is ALM_KILLS=200.
 KILLS = int(os.environ.get("ALM_KILLS", 18))
