@@ -48,8 +48,8 @@ class Fields:
         data = padded(text)
         low, blanks = data <= _SPACE, np.zeros(256, np.uint8)
         blanks[list(_BLANKS + separators)] = 1
-        for separator in separators:
-            low |= data == separator
+        if separators:
+            _mark_too(data, blanks, low.view(np.uint8))
         low[-PADDING:] = False
         marks = np.append(np.packbits(low, bitorder="little"), np.zeros(8, np.uint8))
         starts, ends, bounds = np.empty((3, np.count_nonzero(low) + 2), np.int32)
@@ -103,6 +103,12 @@ class Fields:
             whole = np.rint(np.where((near >= 0) & (near < 1 << 50), near, -1))
             values[others] = np.where(np.abs(near - whole) <= 1e-15 * whole, whole, -1)
         return values
+
+
+@kernel_over(0)
+def _mark_too(data: Bytes, chosen: Bytes, marks: Bytes) -> None:
+    for i in range(len(data)):
+        marks[i] |= chosen[data[i]]
 
 
 @kernel_over(3)

@@ -42,6 +42,7 @@ _OWN_BESIDE_SPILLS = 0.6
 _READ_AT_RANDOM = 0.5
 
 _held: dict[int, int] = {}
+_held_bytes = 0
 _secret = False
 _unspilled = Claim("an encrypted model, which is never spilled,")
 
@@ -53,8 +54,8 @@ def keep_off_disk(expected: int = 0) -> None:
     """
     global _secret
     _secret = True
-    _unspilled.resize(_held_bytes() + expected, growing=True)
-    _unspilled.resize(_held_bytes())
+    _unspilled.resize(_held_bytes + expected, growing=True)
+    _unspilled.resize(_held_bytes)
 
 
 def zeros(size: int, dtype: DTypeLike, *, resident: bool = False) -> Array:
@@ -259,30 +260,30 @@ def _allocate(
 
 def _fits(size: int) -> bool:
     if _secret:
-        _unspilled.resize(_held_bytes() + size, growing=True)
+        _unspilled.resize(_held_bytes + size, growing=True)
         return True
     # Python, numba and a usual vocabulary need their share of even the smallest budget.
     spills, budget = has_mappings(), memory_budget()
     share = _ARRAYS_BESIDE_SPILLS if spills else _ARRAYS
-    if _held_bytes() + size > min(share * budget, budget - 350_000_000):
+    if _held_bytes + size > min(share * budget, budget - 350_000_000):
         return False
     # A large vocabulary can take the room that arrays would have beside mapped pages.
     return not spills or own_bytes() + size <= _OWN_BESIDE_SPILLS * whole_budget()
 
 
 def _hold(values: Array, size: int) -> None:
+    global _held_bytes
     if id(values) not in _held:
         weakref.finalize(values, _let_go, id(values))
-    _held[id(values)] = size
+    more, _held[id(values)] = size - _held.get(id(values), 0), size
+    _held_bytes += more
 
 
 def _let_go(key: int) -> None:
-    del _held[key]
-    _unspilled.resize(min(_unspilled.size, _held_bytes()))
-
-
-def _held_bytes() -> int:
-    return sum(list(_held.values()))
+    global _held_bytes
+    size = _held.pop(key)
+    _held_bytes -= size
+    _unspilled.resize(min(_unspilled.size, _held_bytes))
 
 
 def _is_mapped(values: Array) -> bool:
