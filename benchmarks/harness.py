@@ -5,6 +5,7 @@ import shlex
 import statistics
 import subprocess
 import sys
+from functools import cache, partial
 from pathlib import Path
 
 import alm
@@ -46,28 +47,30 @@ class Bench:
         seconds, peak = map(float, done.stdout.split())
         return Timing(seconds, peak / 1e6)
 
-    def time(self, command, before="true"):
-        """The median of runs that compiled nothing, each after the untimed command `before`."""
-        timings = []
-        for _ in range(self.runs + SPARE_RUNS):
+    def once(self, command, before="true"):
+        """A run that compiled nothing, after the untimed command `before`."""
+        for _ in range(1 + SPARE_RUNS):
             self.shell(f"{before} && sync")
             cached, timing = _compiled(), self.shell(command)
             if cached == _compiled():
-                timings.append(timing)
-            if len(timings) == self.runs:
-                break
-        else:
-            sys.exit(f"compiles on every run: {command}")
-        seconds = statistics.median(timing.seconds for timing in timings)
-        return Timing(seconds, max(timing.megabytes for timing in timings))
+                return timing
+        sys.exit(f"compiles on every run: {command}")
 
     def inner(self, code, python=sys.executable):
-        """The median of the seconds that Python code prints."""
-        times = []
-        for _ in range(self.runs):
-            peak = self.shell(f"{shlex.join([str(python), '-c', code])} > seconds.tmp").megabytes
-            times.append(float((self.folder / "seconds.tmp").read_text()))
-        return Timing(statistics.median(times), peak)
+        """The seconds that Python code prints."""
+        peak = self.once(f"{shlex.join([str(python), '-c', code])} > seconds.tmp").megabytes
+        return Timing(float((self.folder / "seconds.tmp").read_text()), peak)
+
+    def medians(self, *measures):
+        """Of each function's timings. They take turns, as a shared machine's speed drifts."""
+        rounds = [[measure() for measure in measures] for _ in range(self.runs)]
+        return [
+            Timing(statistics.median(t.seconds for t in own), max(t.megabytes for t in own))
+            for own in zip(*rounds, strict=True)
+        ]
+
+    def time(self, command, before="true"):
+        return self.medians(partial(self.once, command, before))[0]
 
     def wants(self, work):
         return self.only.lower() in work.lower()
@@ -80,9 +83,18 @@ class Bench:
         """Time our command beside the peer's."""
         if not self.wants(work):
             return
-        if theirs not in self._peers:
-            self._peers[theirs] = self.time(theirs, before)
-        self.add(Row(work, self.time(ours, before), peer, self._peers[theirs], target))
+        mine, other = (partial(self.once, command, before) for command in (ours, theirs))
+        if self.runs == 1:  # a quick survey, which times each peer only once
+            other = self._peers.setdefault(theirs, cache(other))
+        timings = self.medians(mine, other)
+        self.add(Row(work, timings[0], peer, timings[1], target))
+
+    def compare_inner(self, work, ours, peer, theirs, target=""):
+        """The same for Python code that prints its seconds. The peer's runs beside kenlm."""
+        if self.wants(work):
+            mine, other = partial(self.inner, ours), partial(self.inner, theirs, KENLM_PYTHON)
+            timings = self.medians(mine, other)
+            self.add(Row(work, timings[0], peer, timings[1], target))
 
     def add(self, row):
         """Print a row, and keep it for the report."""

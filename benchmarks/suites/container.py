@@ -4,7 +4,6 @@ import importlib.util
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import KENLM_PYTHON
 from benchmarks.rows import Row
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -42,15 +41,14 @@ def run(bench):
 
     loop = "import {0}; m = {0}.Model({1!r}); score = lambda lines: list(map(m.score, lines))"
     peer = loop.format("kenlm", probing)
-    if bench.wants(work := "Batch scoring of the corpus from Python"):
-        setup = f"import alm; score = alm.open({plain!r}).score_batch"
-        ours = bench.inner(BATCH.format(setup=setup, text=tokens))
-        theirs = bench.inner(BATCH.format(setup=peer, text=tokens), KENLM_PYTHON)
-        bench.add(Row(work, ours, "a loop over kenlm", theirs, "2x"))
-    if bench.wants(work := "The kenlm drop-in, a call for each test sentence"):
-        ours = bench.inner(BATCH.format(setup=loop.format("alm.kenlm", plain), text=test))
-        theirs = bench.inner(BATCH.format(setup=peer, text=test), KENLM_PYTHON)
-        bench.add(Row(work, ours, "kenlm", theirs))
+    batch = f"import alm; score = alm.open({plain!r}).score_batch"
+    drop_in = loop.format("alm.kenlm", plain)
+    for work, setup, text, name, target in (
+        ("Batch scoring of the corpus from Python", batch, tokens, "a loop over kenlm", "2x"),
+        ("The kenlm drop-in, a call for each test sentence", drop_in, test, "kenlm", ""),
+    ):
+        ours, theirs = (BATCH.format(setup=one, text=text) for one in (setup, peer))
+        bench.compare_inner(work, ours, name, theirs, target)
     if bench.wants(work := "pyctcdecode, 40 utterances"):
         _decoding(bench, work, plain, probing, test)
 
@@ -76,8 +74,7 @@ def _decoding(bench, work, plain, probing, test):
         f"import pyctcdecode; words = open({bench.words(plain)!r}, encoding='utf-8').read()\n"
         f"decoder = pyctcdecode.build_ctcdecoder(LABELS, {probing!r}, words.split())"
     )
-    timings = bench.inner(script(setup=ours)), bench.inner(script(setup=theirs), KENLM_PYTHON)
-    bench.add(Row(work, timings[0], "with kenlm", timings[1], "0.67x"))
+    bench.compare_inner(work, script(setup=ours), "with kenlm", script(setup=theirs), "0.67x")
 
 
 def _size(bench, work, store, test):

@@ -87,7 +87,8 @@ def _predict(bench, container, store, binary):
     code = WITH_KENLM.format(
         binary=binary, words=bench.words(container), warming=contexts[-10:], timed=contexts[:10]
     )
-    theirs, name = bench.inner(code, KENLM_PYTHON), "kenlm over the vocabulary"
+    theirs = median(lambda: bench.inner(code, KENLM_PYTHON).seconds)
+    name = "kenlm over the vocabulary"
     rows = []
     if bench.wants(work.format("container")):
         ours = median(lambda: each(alm.open(bench.folder / container).predict, CONTEXTS))

@@ -1,12 +1,13 @@
 """Ten times the corpus, in half the default memory."""
 
 import sys
+from functools import partial
 from pathlib import Path
 
 from benchmarks.rows import Row
 
 CLEAN = "rm -f out.*"
-PATIENCE = 60
+PATIENCE = 180
 
 
 def run(bench):
@@ -17,16 +18,18 @@ def run(bench):
     small, grow = bench.tokens("en"), Path(__file__).parents[1] / "grow.py"
     large = bench.made("en-x10.tok", f"{sys.executable} {grow} {small} en-x10.tok")
 
+    sizes = {}
+
     def train(text, memory):
         command = f"alm train out.db {text} --pretokenized --arpa out.arpa --memory {memory}"
-        timing = bench.time(command, CLEAN)
-        return timing, timing.seconds / sum(alm.open(bench.folder / "out.db").info()["ngrams"])
+        timing = bench.once(command, CLEAN)
+        sizes[text] = sum(alm.open(bench.folder / "out.db").info()["ngrams"])
+        return timing
 
-    (_, roomy), (_, tight), (timing, cost) = (
-        train(small, "2G"),
-        train(small, "1G"),
-        train(large, "1G"),
-    )
+    jobs = (small, "2G"), (small, "1G"), (large, "1G")
+    timings = bench.medians(*(partial(train, *job) for job in jobs))
+    roomy, tight, cost = (t.seconds / sizes[job[0]] for t, job in zip(timings, jobs, strict=True))
+    timing = timings[-1]
     figure = (
         f"{cost / tight:.2f}x the time an n-gram of 20M words ({cost / roomy:.2f}x of those at 2G)"
     )
