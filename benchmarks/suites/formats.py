@@ -26,7 +26,8 @@ def run(bench):
         list(_count_files(bench, small, 1))  # loads the kernels
         for work, seconds, ngrams in _count_files(bench, bench.store(), bench.runs):
             figure = f"{ngrams / seconds / 1e6:.1f}M n-grams/s"
-            bench.add(Row(f"Count files: {work}", Timing(seconds), figure=figure, target="2M"))
+            target = "2M" + ", **missed**" * (ngrams / seconds < 2e6)
+            bench.add(Row(f"Count files: {work}", Timing(seconds), figure=figure, target=target))
 
 
 def _make_halves(bench, tokens):
