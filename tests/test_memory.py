@@ -12,7 +12,7 @@ import pytest
 import alm
 from alm.ngrams import assembly, batches, merging
 from alm.runtime import files, memory, threads
-from alm.runtime.spills import watch
+from alm.runtime.spills import _lock, watch
 from alm.store import rewrite
 
 # Each writes `out.*`, or prints its result.
@@ -188,3 +188,13 @@ def test_a_paged_model_scores_as_one_in_memory(monkeypatch, tmp_path, both_ways,
     for case, wanted in zip(cases, expected, strict=True):
         assert all(map(np.array_equal, model.score_with(*case), wanted, strict=True))
     assert len(sweeps) > 10
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_does_not_inherit_the_watchers_lock():
+    _lock.acquire()
+    threading.Timer(0.1, _lock.release).start()
+    if not (child := os.fork()):
+        os._exit(_lock.locked())
+    assert os.waitpid(child, 0)[1] == 0

@@ -36,6 +36,11 @@ _mapped: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
 _lock = threading.Lock()
 _watcher: threading.Thread | None = None
 
+if hasattr(os, "register_at_fork"):  # or a child could inherit the lock, held by the watcher
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
+
 
 @contextmanager
 def spilling() -> Iterator[None]:
