@@ -9,7 +9,6 @@ import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import pairwise
 from typing import IO
 
 import numpy as np
@@ -27,7 +26,7 @@ from alm.runtime.spills import (
     spilling,
     trim_heap,
 )
-from alm.runtime.threads import blocks, for_blocks, parallel_map
+from alm.runtime.threads import balanced_blocks, blocks, for_blocks, parallel_map
 
 # Smaller arrays are not worth accounting for.
 LARGE = 1 << 22
@@ -152,8 +151,9 @@ def sweep(places: Ints) -> Iterator[slice]:
 
     A read maps far more than it asks for, so a few can fill the budget between two checks.
     """
-    marks = np.arange(places[0], places[-1], _SWEPT, dtype=places.dtype) if len(places) else places
-    for start, stop in pairwise(sorted({0, *places.searchsorted(marks).tolist(), len(places)})):
+    if not len(places):
+        return
+    for start, stop in balanced_blocks(np.append(places, places[-1]), 0, len(places), _SWEPT):
         relieve()
         yield slice(start, stop)
 

@@ -43,9 +43,11 @@ def blocks(start: int, stop: int, size: int | None = None) -> list[tuple[int, in
     return [(at, min(at + size, stop)) for at in range(start, stop, size)]
 
 
-def balanced_blocks(offsets: Ints, start: int, stop: int) -> list[tuple[int, int]]:
+def balanced_blocks(
+    offsets: Ints, start: int, stop: int, size: int | None = None
+) -> list[tuple[int, int]]:
     """Blocks of items that weigh about the same; item i weighs `offsets[i + 1] - offsets[i]`."""
-    marks = np.arange(offsets[start], offsets[stop], BLOCK, dtype=offsets.dtype)
+    marks = np.arange(offsets[start], offsets[stop], size or BLOCK, dtype=offsets.dtype)
     cuts = np.searchsorted(offsets[start:stop], marks) + start
     return list(pairwise(sorted({start, *cuts.tolist(), stop})))
 
