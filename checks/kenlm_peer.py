@@ -61,6 +61,7 @@ def answers(kenlm, path, sentences):
         totals = [model.score(sentence, bos, eos) for bos in (True, False) for eos in (True, False)]
         found.append(
             {
+                "order": model.order,
                 "logprobs": [*totals, *(step[0] for step in steps)],
                 "perplexity": model.perplexity(sentence),
                 "matches": [step[1:] for step in steps],
@@ -84,7 +85,6 @@ def default_config(kenlm, names):
 
 def beams(kenlm, path, labels, options, speech):
     """The texts and scores of pyctcdecode's beams, for each utterance's logits."""
-    sys.modules["kenlm"] = kenlm
     import numpy as np
     from pyctcdecode import build_ctcdecoder
 
@@ -95,10 +95,13 @@ def beams(kenlm, path, labels, options, speech):
     ]
 
 
-def beams_with_drop_in(*arguments):
-    from alm import kenlm
+def decoder_score(kenlm, path, labels, word):
+    """pyctcdecode's score of a sentence of one word."""
+    sys.modules["kenlm"] = kenlm
+    from pyctcdecode import build_ctcdecoder
 
-    return beams(kenlm, *arguments)
+    model = build_ctcdecoder(labels, path)._language_model
+    return float(model.score(model.get_start_state(), word, True)[0])
 
 
 if __name__ == "__main__":

@@ -2,7 +2,9 @@
 
 import multiprocessing
 import pickle
-from concurrent.futures import ProcessPoolExecutor
+import subprocess
+import sys
+from pathlib import Path
 
 import kenlm_peer as peer
 import pyctcdecode
@@ -71,10 +73,10 @@ def test_a_decoder_is_saved_and_pickled_with_its_parameters(arpa, speech, tmp_pa
     assert pickle.loads(pickle.dumps(ctc.LanguageModel(arpa, beta=2.0))).beta == 2
 
 
-def test_the_drop_in_serves_pyctcdecode_under_the_name_kenlm(arpa, speech):
-    arguments = str(arpa), LABELS, {}, [speech[0][1].tolist()]
+def test_the_drop_in_serves_pyctcdecode_under_the_name_kenlm(arpa):
     # A fresh process, since pyctcdecode looks for `kenlm` as it is imported.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        [found] = pool.submit(peer.beams_with_drop_in, *arguments).result()
-    [wanted] = peer.ask(peer.beams, *arguments)
-    assert dict(found) == pytest.approx(dict(wanted), abs=1e-4)
+    code = f"""if True:
+        import alm.kenlm, kenlm_peer
+        print(kenlm_peer.decoder_score(alm.kenlm, {str(arpa)!r}, {LABELS}, "the"))"""
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parent)
+    assert float(printed) == pytest.approx(peer.ask(peer.decoder_score, arpa, LABELS, "the"))

@@ -14,6 +14,7 @@ ODD = ["", " \t", "The THE the", "zzyzx <unk> <UNK> of", "a\vb\fc\rd\ne", "of\xa
 def assert_alike(path, arpa, sentences, alike_states=True):
     found, wanted = peer.answers(kenlm, path, sentences), peer.ask(peer.answers, arpa, sentences)
     for ours, theirs in zip(found, wanted, strict=True):
+        assert ours["order"] == theirs["order"]
         assert ours["logprobs"] == pytest.approx(theirs["logprobs"], 1e-6)
         assert ours["perplexity"] == pytest.approx(theirs["perplexity"], 1e-5)
         assert (ours["matches"], ours["known"]) == (theirs["matches"], theirs["known"])

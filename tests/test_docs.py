@@ -42,12 +42,16 @@ def run_command(cli, command):
 
 
 def matches(shown, printed):
-    """A long fraction's last digit may differ, as processors round their logarithms differently."""
+    """A long fraction's last digit may be one off, as processors round logarithms differently."""
     parts = (re.escape(" ".join(part.split())) for part in FRACTION.sub("\0", shown).split("..."))
     pattern = ".*".join(parts).replace("\0", f"({FRACTION.pattern})")
     found = re.fullmatch(pattern, " ".join(printed.split()))
-    wanted = pytest.approx(list(map(float, FRACTION.findall(shown))), rel=1e-5, abs=1.5e-6)
-    return bool(found) and list(map(float, found.groups())) == wanted
+    return bool(found) and all(map(are_close, found.groups(), FRACTION.findall(shown), strict=True))
+
+
+def are_close(one, other):
+    apart = int(one.replace(".", "")) - int(other.replace(".", ""))
+    return (len(one), one.index(".")) == (len(other), other.index(".")) and abs(apart) <= 1
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.rows import Row
 
 CLEAN = "rm -f out.*"
-PATIENCE = 180
+PATIENCE = 60
 
 
 def run(bench):
